@@ -1,7 +1,6 @@
 """What every store must do. The `store` fixture lists the implementations."""
 
 import math
-import os
 import random
 import secrets
 from concurrent.futures import ThreadPoolExecutor
@@ -13,19 +12,13 @@ import pytest
 
 from gitmcp.errors import NewerFormat, SnapshotMissing, StoreUnavailable
 from gitmcp.snapshot import Chunk, Corpus, FileEntry, FileKind, IndexedChunk, Manifest, Role
-from gitmcp.stores.base import Selection
+from gitmcp.stores.base import Lexical, Nearest, Selection
 from gitmcp.stores.embedded import EmbeddedStore
 from gitmcp.stores.weaviate import WeaviateStore
 from standins.weaviate import WeaviateDouble
+from support.weaviate_server import any_server, needs_server
 
 DOCS = Selection(Corpus.DOCS)
-
-# Read at collection, before any fixture clears the environment.
-LIVE = {
-    name: os.environ.get(f"GITMCP_WEAVIATE_{name.upper()}") or None
-    for name in ("url", "grpc_url", "api_key", "ca_file")
-}
-needs_server = pytest.mark.skipif(not LIVE["url"], reason="GITMCP_WEAVIATE_URL is not set")
 
 
 @pytest.fixture(params=["embedded", "double", pytest.param("live", marks=needs_server)])
@@ -47,8 +40,14 @@ def double():
         yield store
 
 
+@pytest.fixture(scope="module")
+def live_server(tmp_path_factory):
+    with any_server(tmp_path_factory.mktemp("weaviate")) as address:
+        yield address
+
+
 @pytest.fixture
-def live():
+def live(live_server):
     """Removes the snapshots that the test made, and no others."""
     created = []
 
@@ -58,7 +57,8 @@ def live():
             created.append(name)
             return writer
 
-    with closing(Recording(**LIVE)) as store:
+    given = {name.removeprefix("weaviate_"): value for name, value in live_server.settings.items()}
+    with closing(Recording(**given)) as store:
         yield store
         for name in created:
             store.delete(name)
@@ -194,6 +194,29 @@ def test_nearest_ranks_by_cosine_and_leaves_out_chunks_without_a_vector(store):
     stored = snapshot.vectors()
     assert set(stored) == {"key0", "key2", "key3", "key4"}
     assert stored["key3"] == pytest.approx(vectors[3])
+
+
+def test_several_searches_at_once_give_what_each_gives_alone(store):
+    chunks = [passage(n, f"x t{n % 3}", f"{n // 15}/a.md", vector=unit(1, n)) for n in range(30)]
+    snapshot = write(store, chunks, dimensions=2)
+    late, code = Selection(Corpus.DOCS, path="1"), Selection(Corpus.CODE)
+    requests = [
+        Lexical(["t1"], DOCS, 20),
+        Lexical(["absent"], DOCS, 5),
+        Nearest(unit(1, 0), late, 3),
+        Nearest(unit(1, 0), code, 3),
+        Lexical(["t2"], late, 20),
+    ]
+    expected = [list(range(1, 30, 3)), [], [15, 16, 17], [], [17, 20, 23, 26, 29]]
+    assert list(map(ids, snapshot.search(requests))) == expected
+    assert snapshot.search([]) == []
+
+
+def test_a_term_is_held_by_its_own_corpus(store):
+    snapshot = write(store, [passage(0, "alpha")])
+    assert snapshot.holds("alpha", Corpus.DOCS)
+    assert not snapshot.holds("alph", Corpus.DOCS)
+    assert not snapshot.holds("alpha", Corpus.CODE)
 
 
 def test_a_keyword_snapshot_has_no_vectors(store):

@@ -1,15 +1,15 @@
 """What the Weaviate store does beyond the contract: keys, TLS, limits, replicas and outages."""
 
-import logging
 import os
 import random
 import re
 import subprocess
 import sys
+import tempfile
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from datetime import UTC, datetime
+from dataclasses import replace
 from pathlib import Path
 
 import httpx
@@ -17,26 +17,41 @@ import numpy as np
 import pytest
 
 from gitmcp.errors import InvalidInput, SnapshotMissing, StoreUnavailable
-from gitmcp.snapshot import Chunk, Corpus, FileEntry, FileKind, IndexedChunk, Manifest, Role
+from gitmcp.snapshot import Corpus
 from gitmcp.stores.base import Selection
 from gitmcp.stores.embedded import EmbeddedStore
 from gitmcp.stores.weaviate import WeaviateStore, layout
 from standins.weaviate import Access, WeaviateDouble
+from standins.weaviate.cluster import STARTING
 from standins.weaviate.refusals import Refusal
 from standins.weaviate.shard import Shard
+from support.passages import DOCS, EAST, ids, manifest, passage, write
 from support.tls import certificate
+from support.weaviate_server import WeaviateServer, chart_variables, needs_program
 
 pytestmark = pytest.mark.filterwarnings("error")
 
-DOCS = Selection(Corpus.DOCS)
-EAST = np.array([1, 0], np.float32)
 KEYS = Access.with_keys(admin="admin-secret", reader="reader-secret")
+also_live = pytest.mark.parametrize(
+    "serve", ["double", pytest.param("live", marks=needs_program)], indirect=True
+)
 
 
 @pytest.fixture
-def serve():
+def serve(request, tmp_path):
+    def real(access=None, maximum_results=None, message_size=None, auto_schema=True):
+        variables = {
+            "QUERY_MAXIMUM_RESULTS": maximum_results,
+            "GRPC_MAX_MESSAGE_SIZE": message_size,
+            "AUTOSCHEMA_ENABLED": auto_schema,
+        }
+        if access is None:
+            variables |= {name: None for name in chart_variables() if name.startswith("AUTH")}
+        return WeaviateServer(Path(tempfile.mkdtemp(dir=tmp_path)), **variables)
+
+    kind = real if getattr(request, "param", None) == "live" else WeaviateDouble
     with ExitStack() as stack:
-        yield lambda **options: stack.enter_context(WeaviateDouble(**options))
+        yield lambda **options: stack.enter_context(kind(**options))
 
 
 @pytest.fixture
@@ -57,32 +72,17 @@ def store(server, connect):
     return connect(server)
 
 
-def manifest(name):
-    now = datetime.now(UTC)
-    return Manifest(name=name, repository="a/b", commit="c" * 40, created=now, analyser=1)
-
-
-def passage(number, terms="word", corpus=Corpus.DOCS, vector=EAST):
-    chunk = Chunk(number, "a.md", corpus, Role.MAIN, 0, 1, 1, terms)
-    return IndexedChunk(chunk, terms.split(), vector, f"key{number}")
-
-
-def write(store, name="one", chunks=None, text="text"):
-    writer = store.create(name)
-    writer.add_file(FileEntry("a.md", FileKind.DOCS), text)
-    writer.add_chunks(chunks or [passage(0)])
-    writer.finish(manifest(name))
-    return store.open(name)
-
-
-def ids(hits):
-    return [hit.chunk.id for hit in hits]
+def is_active(server, name="one"):
+    url = f"{server.url}/v1/schema/{layout.COLLECTION}/tenants/{name}"
+    tenant = httpx.get(url, headers={"Authorization": "Bearer admin-secret"}, trust_env=False)
+    return tenant.json()["activityStatus"] == "HOT"
 
 
 def shard(server, name="one"):
     return server.cluster.tenants(layout.COLLECTION)[name]
 
 
+@also_live
 def test_a_read_only_key_reads_everything_and_wakes_a_snapshot(serve, connect):
     server = serve(access=KEYS)
     admin = connect(server, api_key="admin-secret\n")
@@ -91,7 +91,7 @@ def test_a_read_only_key_reads_everything_and_wakes_a_snapshot(serve, connect):
     write(admin)
     admin.deactivate("one")
     assert reader.names() == ["one"]
-    assert not shard(server).active
+    assert not is_active(server)
     snapshot = reader.open("one")
     assert [entry.path for entry in snapshot.files()] == ["a.md"]
     assert snapshot.read("a.md") == "text"
@@ -99,6 +99,7 @@ def test_a_read_only_key_reads_everything_and_wakes_a_snapshot(serve, connect):
     assert list(snapshot.vectors()) == ["key0"]
 
 
+@also_live
 @pytest.mark.parametrize("change", ["create", "delete", "deactivate"])
 def test_a_read_only_key_changes_nothing(serve, connect, change):
     server = serve(access=KEYS)
@@ -107,9 +108,10 @@ def test_a_read_only_key_changes_nothing(serve, connect, change):
     with pytest.raises(StoreUnavailable, match="does not let this key"):
         getattr(reader, change)("two" if change == "create" else "one")
     assert reader.names() == ["one"]
-    assert shard(server).active
+    assert is_active(server)
 
 
+@also_live
 @pytest.mark.parametrize(("key", "cause"), [(None, "needs an"), ("wrong-secret", "refused the")])
 def test_a_bad_key_is_named_but_not_shown(serve, connect, key, cause):
     with pytest.raises(StoreUnavailable, match=f"{cause} API key.*_API_KEY") as caught:
@@ -171,8 +173,7 @@ def test_grpc_checks_its_own_certificate(serve, connect, tmp_path):
         connect(serve(tls=ours, grpc_tls=other), ca_file=ours[0]).names()
 
 
-def test_one_failed_object_keeps_a_snapshot_unpublished_for_good(server, store, caplog):
-    caplog.set_level(logging.DEBUG, "weaviate-client")
+def test_one_failed_object_keeps_a_snapshot_unpublished_for_good(server, store):
     server.cluster.object_error = lambda sent: sent.get("vector_key") == "key1" and "disk\nfull"
     writer = store.create("one")
     writer.add_chunks([passage(0), passage(1), passage(2)])
@@ -182,14 +183,15 @@ def test_one_failed_object_keeps_a_snapshot_unpublished_for_good(server, store, 
         server.cluster.object_error = lambda sent: None
     with pytest.raises(SnapshotMissing):
         store.open("one")
-    assert caplog.records == []
 
 
+@also_live
 def test_vectors_of_two_sizes_are_refused(store):
     with pytest.raises(StoreUnavailable, match="wrong size"):
         write(store, chunks=[passage(0), passage(1, vector=np.array([1, 0, 0], np.float32))])
 
 
+@also_live
 def test_every_read_pages_past_the_result_cap(serve, connect):
     server = serve(maximum_results=3)
     text = random.Random(0).randbytes(1_500_000).hex()
@@ -202,6 +204,7 @@ def test_every_read_pages_past_the_result_cap(serve, connect):
     assert len(snapshot.vectors()) == 20
 
 
+@also_live
 def test_a_file_may_be_larger_than_a_message(serve, connect):
     text = random.Random(0).randbytes(9_000_000).hex()
     assert write(connect(serve(message_size=10_000_000)), text=text).read("a.md") == text
@@ -224,6 +227,7 @@ def test_a_warm_read_is_one_call(server, store):
         assert server.cluster.calls == {"Search": 1}
 
 
+@also_live
 def test_ranking_matches_the_embedded_store_where_code_outnumbers_docs(store, tmp_path):
     chance = random.Random(0)
     words = [f"w{n}" for n in range(30_000)]
@@ -256,11 +260,118 @@ def test_a_write_needs_every_replica_and_a_read_needs_one(serve, connect):
         store.open("two")
 
 
+def test_nothing_is_published_while_the_cluster_has_given_up_on_a_replica(serve, connect):
+    server = serve(nodes=3)
+    store = connect(server, replication=3)
+    writer = store.create("one")
+    server.cluster.nodes_gone = 1
+    for attempt in (lambda: writer.finish(manifest("one")), lambda: store.create("two")):
+        with pytest.raises(StoreUnavailable, match="too few replicas"):
+            attempt()
+    with pytest.raises(SnapshotMissing):
+        store.open("one")
+
+
+def test_a_replica_that_is_catching_up_is_no_sign_of_loss(serve, connect):
+    server = serve(nodes=3)
+    store = connect(server, replication=3)
+    snapshot = write(store)
+    assert snapshot.read("absent.md") is None
+    server.cluster.behind = True
+    for read in (lambda: store.open("one"), snapshot.files, lambda: snapshot.read("a.md")):
+        with pytest.raises(StoreUnavailable, match="still copying"):
+            read()
+
+
+@pytest.mark.parametrize("stage", STARTING)
+def test_a_starting_server_is_no_sign_of_loss(server, store, stage):
+    snapshot, writer = write(store), store.create("two")
+    with server.starting(stage):
+        for call in (
+            store.names,
+            snapshot.files,
+            snapshot.vectors,
+            lambda: store.open("one"),
+            lambda: store.create("one"),
+            lambda: snapshot.lexical(["word"], DOCS, 5),
+            lambda: snapshot.nearest(EAST, DOCS, 5),
+        ):
+            with pytest.raises(StoreUnavailable, match="is starting"):
+                call()
+    writer.finish(manifest("two"))
+    assert store.names() == ["one", "two"]
+
+
+def test_a_starting_node_is_no_sign_of_loss_though_another_answers_the_probe(
+    server, store, monkeypatch
+):
+    snapshot = write(store)
+
+    def starting(name):
+        raise Refusal(f"could not find class {name} in schema")
+
+    monkeypatch.setattr(server.cluster, "searched", starting)
+    with pytest.raises(StoreUnavailable, match="is starting"):
+        snapshot.files()
+
+
+def test_a_key_that_may_not_list_is_not_told_that_the_store_is_empty(serve, connect):
+    server = serve(access=KEYS)
+    store = connect(server, api_key="admin-secret")
+    write(store)
+    server.cluster.access = replace(KEYS, unlisting=frozenset({"admin"}))
+    for call in (store.names, lambda: store.create("one")):
+        with pytest.raises(StoreUnavailable, match="does not let this key"):
+            call()
+    assert store.open("one").read("a.md") == "text"
+
+
+def test_no_snapshot_is_started_on_a_nearly_full_disk(server, store):
+    snapshot = write(store)
+    store.deactivate("one")
+    with server.disk_nearly_full():
+        with pytest.raises(StoreUnavailable, match=r"out of disk space.*enlarging its volume"):
+            store.create("two")
+        assert store.names() == ["one"]
+        assert snapshot.read("a.md") == "text"
+        store.delete("one")
+    assert write(store, "two").read("a.md") == "text"
+
+
+@pytest.mark.parametrize(
+    ("said", "remedy"),
+    [
+        ("memory pressure: cannot init shard: not enough memory mappings", "vm.max_map_count"),
+        ("cannot process batch: not enough memory", "memory limit"),
+        ("write proplengths.tmp: no space left on device", "enlarging its volume"),
+        ("object search at index gitmcpsnapshotsv1: no read replica found", "starting, stopping"),
+    ],
+)
+def test_a_limit_of_the_server_is_named_with_its_remedy(server, store, monkeypatch, said, remedy):
+    snapshot = write(store)
+
+    def refuse(name):
+        raise Refusal(said)
+
+    monkeypatch.setattr(server.cluster, "searched", refuse)
+    with pytest.raises(StoreUnavailable, match=remedy):
+        snapshot.files()
+
+
+@pytest.mark.parametrize(("version", "cause"), [("1.31.9", "too old"), (None, "is not Weaviate")])
+def test_a_server_that_cannot_serve_is_named(server, store, monkeypatch, version, cause):
+    monkeypatch.setattr("standins.weaviate.rest.VERSION", version)
+    with pytest.raises(StoreUnavailable, match=cause):
+        store.names()
+
+
+@also_live
 def test_more_replicas_than_nodes_names_the_setting(server, connect):
     with pytest.raises(StoreUnavailable, match="GITMCP_WEAVIATE_REPLICATION"):
         connect(server, replication=2).create("one")
 
 
+@also_live
 def test_racing_creators_share_one_collection(server, connect):
     stores = {f"s{n}": connect(server) for n in range(6)}
     with ThreadPoolExecutor(len(stores)) as pool:
@@ -283,6 +394,7 @@ def test_an_outage_is_reported_and_then_forgotten(server, store, connect, fault,
     assert newcomer.names() == ["one"]
 
 
+@also_live
 def test_a_stalled_server_times_out_on_both_protocols(server, store, connect):
     write(store)
     impatient = connect(server, timeout=1)
@@ -294,6 +406,7 @@ def test_a_stalled_server_times_out_on_both_protocols(server, store, connect):
     assert snapshot.read("a.md") == "text"
 
 
+@also_live
 def test_a_restart_between_calls_goes_unnoticed(server, store):
     snapshot = write(store)
     with server.away():
@@ -302,6 +415,7 @@ def test_a_restart_between_calls_goes_unnoticed(server, store):
         assert list(pool.map(snapshot.read, ["a.md"] * 16)) == ["text"] * 16
 
 
+@also_live
 @pytest.mark.parametrize("auto_schema", [True, False])
 def test_a_server_emptied_in_mid_write_can_be_filled_again(serve, connect, auto_schema):
     server = serve(auto_schema=auto_schema)
@@ -326,7 +440,7 @@ def test_a_collection_of_somebody_else_is_left_alone(server, store):
 
 def test_a_file_that_lacks_a_part_is_damage(server, store):
     snapshot = write(store, text=random.Random(0).randbytes(600_000).hex())
-    shard(server).remove(str(layout.part_id(layout.file_blob("a.md"), 1)))
+    shard(server).remove(layout.part_id(layout.file_blob("a.md"), 1))
     with pytest.raises(SnapshotMissing, match="damaged"):
         snapshot.read("a.md")
 

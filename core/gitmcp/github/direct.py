@@ -14,9 +14,9 @@ from gitmcp.indexing.roles import Roles
 from gitmcp.indexing.skipping import Skip, SkipRules, by_content
 from gitmcp.parsing.formats import CONVERTIBLE, format_of, is_document
 from gitmcp.settings import Settings
-from gitmcp.snapshot import FileEntry, FileKind, Manifest, Vector
+from gitmcp.snapshot import Corpus, FileEntry, FileKind, Manifest, Vector
 from gitmcp.sources.links import resolve_links
-from gitmcp.stores.base import Hit, Selection
+from gitmcp.stores.base import Hit, Lexical, Nearest, Selection
 from gitmcp.text.decoding import decode
 from gitmcp.text.fencing import inline
 from gitmcp.text.lines import count_lines
@@ -100,6 +100,12 @@ class DirectSnapshot:
 
     def nearest(self, vector: Vector, selection: Selection, limit: int) -> list[Hit]:
         return []
+
+    def search(self, requests: Sequence[Lexical | Nearest]) -> list[list[Hit]]:
+        return [[] for _ in requests]
+
+    def holds(self, term: str, corpus: Corpus) -> bool:
+        return False
 
     def vectors(self) -> dict[str, Vector]:
         return {}

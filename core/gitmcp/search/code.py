@@ -8,7 +8,7 @@ from gitmcp.indexing.representing import definition_term
 from gitmcp.search.query import Query
 from gitmcp.search.results import Results, best_first, selections
 from gitmcp.snapshot import Chunk, Corpus, Role
-from gitmcp.stores.base import Hit, Snapshot
+from gitmcp.stores.base import Hit, Lexical, Snapshot
 from gitmcp.text import analysis
 from gitmcp.text.analysis import joined
 
@@ -37,11 +37,9 @@ def search_code(snapshot: Snapshot, query: Query, path: str = "") -> Results:
 def code_candidates(snapshot: Snapshot, query: Query, path: str = "") -> list[Hit]:
     if query.phrases:
         return _holding_phrases(snapshot, query, path)
-    return [
-        hit
-        for selection, limit in selections(Corpus.CODE, path, _CANDIDATES)
-        for hit in snapshot.lexical(code_terms(query), selection, limit)
-    ]
+    parts = selections(Corpus.CODE, path, _CANDIDATES)
+    found = snapshot.search([Lexical(code_terms(query), *part) for part in parts])
+    return [hit for hits in found for hit in hits]
 
 
 def code_terms(query: Query) -> list[str]:

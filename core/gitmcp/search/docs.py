@@ -4,12 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import chain
 
 from gitmcp.search.query import Query
 from gitmcp.search.relevance import is_relevant
 from gitmcp.search.results import Results, best_first, selections
 from gitmcp.snapshot import Chunk, Corpus, Role, Vector
-from gitmcp.stores.base import Hit, Snapshot
+from gitmcp.stores.base import Hit, Lexical, Nearest, Snapshot
 
 _CANDIDATES = 50, 20
 _ROLE_WEIGHTS = {
@@ -57,12 +58,11 @@ def search_docs(snapshot: Snapshot, query: Query, vector: Vector | None, path: s
 def docs_candidates(
     snapshot: Snapshot, query: Query, vector: Vector | None, path: str = ""
 ) -> Candidates:
-    found = Candidates([], [])
-    for selection, limit in selections(Corpus.DOCS, path, _CANDIDATES):
-        found.lexical.extend(snapshot.lexical(query.terms, selection, limit))
-        if vector is not None:
-            found.nearest.extend(snapshot.nearest(vector, selection, limit))
-    return found
+    parts = list(selections(Corpus.DOCS, path, _CANDIDATES))
+    lexical = [Lexical(query.terms, *part) for part in parts]
+    nearest = [Nearest(vector, *part) for part in parts] if vector is not None else []
+    found = snapshot.search([*lexical, *nearest])
+    return Candidates(list(chain(*found[: len(parts)])), list(chain(*found[len(parts) :])))
 
 
 def rank_docs(found: Candidates, query: Query, unembedded: Collection[Chunk] = ()) -> list[Hit]:

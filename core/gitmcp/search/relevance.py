@@ -8,7 +8,7 @@ from gitmcp.indexing.representing import terms_of
 from gitmcp.search.query import Query
 from gitmcp.search.results import best_first
 from gitmcp.snapshot import Corpus
-from gitmcp.stores.base import Hit, Selection, Snapshot
+from gitmcp.stores.base import Hit, Snapshot
 from gitmcp.text import analysis
 from gitmcp.text.languages import ENGLISH
 
@@ -69,5 +69,5 @@ def _is_unknown(snapshot: Snapshot, token: str, seen: set[str]) -> bool:
     return (
         not token.isdigit()
         and seen.isdisjoint(whole)
-        and not snapshot.lexical(whole, Selection(Corpus.DOCS), 1)
+        and not any(snapshot.holds(term, Corpus.DOCS) for term in whole)
     )

@@ -3,6 +3,7 @@
 A store keeps files and chunks and returns candidates. Analysis, fusion and ranking live above it.
 Calls block and are safe from many threads. A store that cannot be reached or written raises
 `StoreUnavailable`; reading a snapshot that is absent, unfinished or damaged, `SnapshotMissing`.
+The second has a snapshot made again, so a store that cannot tell raises the first.
 """
 
 from collections.abc import Sequence
@@ -30,6 +31,18 @@ class Hit(NamedTuple):
     score: float
 
 
+class Lexical(NamedTuple):
+    terms: Sequence[str]
+    selection: Selection
+    limit: int
+
+
+class Nearest(NamedTuple):
+    vector: Vector
+    selection: Selection
+    limit: int
+
+
 class Snapshot(Protocol):
     @property
     def manifest(self) -> Manifest: ...
@@ -48,6 +61,12 @@ class Snapshot(Protocol):
 
     def nearest(self, vector: Vector, selection: Selection, limit: int) -> list[Hit]:
         """Chunks that have a vector, best first, by exact cosine."""
+
+    def search(self, requests: Sequence[Lexical | Nearest]) -> list[list[Hit]]:
+        """What `lexical` or `nearest` gives for each. A server works on them all at once."""
+
+    def holds(self, term: str, corpus: Corpus) -> bool:
+        """Whether any chunk of the corpus has the term."""
 
     def vectors(self) -> dict[str, Vector]:
         """Every vector, by its chunk's `vector_key`."""

@@ -1,7 +1,7 @@
 """A strict stand-in for a Weaviate server, speaking its REST and gRPC protocols on loopback.
 
-It follows the source of Weaviate 1.40.0-dev for what the store uses, and refuses the rest. It shows
-that our side of the wire is right; it is no evidence about a real server. Data lives in memory.
+It follows Weaviate 1.38.11 for what the store uses, and refuses the rest. `tests/live` holds it to
+a real server's answers. Data lives in memory.
 """
 
 from standins.weaviate.access import Access

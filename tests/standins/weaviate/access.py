@@ -12,6 +12,8 @@ class Access:
     admins: frozenset[str] | None = None
     """None turns the admin list off, which lets every user do everything."""
     readers: frozenset[str] = frozenset()
+    unlisting: frozenset[str] = frozenset()
+    """Users whose RBAC role lacks `read_tenants`. No more of RBAC is modelled."""
 
     @classmethod
     def with_keys(cls, *, admin, reader):
@@ -27,6 +29,12 @@ class Access:
         if user is None:
             raise Unauthenticated("invalid api key")
         return user
+
+    def may_list(self, user):
+        return user not in self.unlisting and (self.admins is None or self._is_known(user))
+
+    def _is_known(self, user):
+        return user in self.admins or user in self.readers
 
     def authorize(self, user, *, write):
         if self.admins is None or user in self.admins or (user in self.readers and not write):

@@ -10,6 +10,8 @@ from standins.weaviate.schema import Collection
 from standins.weaviate.shard import Shard
 
 ACTIVITY = {"HOT": True, "ACTIVE": True, "COLD": False, "INACTIVE": False}
+STARTING = "no schema", "no tenants", "no index"
+"""The Raft log is replayed, and then the data is opened."""
 
 
 class Cluster:
@@ -27,7 +29,13 @@ class Cluster:
         self.flowing = threading.Event()
         self.flowing.set()
         self.nodes_down = 0
-        """How many of each tenant's replicas are away."""
+        """How many of each tenant's replicas are away, while the others still count on them."""
+        self.nodes_gone = 0
+        """How many the others have given up on. Consistency levels no longer count those."""
+        self.behind = False
+        """Searches reach a replica that has the tenants, and none of their objects yet."""
+        self.starting = None
+        """A stage of `STARTING`, while the server listens and is not ready."""
         self.object_error = lambda properties: None
         """Given the properties of an object in a batch, the error to report for it, if any."""
 
@@ -45,10 +53,32 @@ class Cluster:
         collection = Collection(spec)
         if collection.name.lower() in map(str.lower, self.collections):
             raise Refusal(f"class name {collection.name} already exists")
+        if collection.replicas > self.nodes:
+            raise Refusal(
+                "init sharding state: could not find enough weaviate nodes for replication: "
+                f"{self.nodes} available, {collection.replicas} requested"
+            )
         self.collections[collection.name] = collection
 
+    def listed(self, name):
+        return {} if self.starting == "no tenants" else self.tenants(name)
+
+    def searched(self, name):
+        if name not in self.collections or self.starting == "no schema":
+            raise Refusal(f"could not find class {name} in schema")
+        if self.starting:
+            raise Refusal(f"tried to browse non-existing index for {name}")
+        return self.collections[name]
+
+    def node_statuses(self, name, tenant):
+        replicas = self.collections[name].replicas if tenant in self.tenants(name) else 0
+        return [
+            {"name": f"node{n + 1}", "shards": [{"name": tenant}] if n < replicas else None}
+            for n in range(self.nodes_gone + self.nodes_down, self.nodes)
+        ]
+
     def tenants(self, name):
-        if name not in self.collections:
+        if name not in self.collections or self.starting == "no schema":
             raise Refusal("class not found")
         if not self.collections[name].multi_tenant:
             raise Refusal(f'multi-tenancy is not enabled for class "{name}"')
@@ -57,8 +87,6 @@ class Cluster:
     def add_tenants(self, name, specs):
         wanted = _activities(specs, default="HOT")
         tenants, collection = self.tenants(name), self.collections[name]
-        if collection.replicas > self.nodes:
-            raise Refusal(f"not enough replicas: found {self.nodes} want {collection.replicas}")
         for tenant, active in wanted.items():
             # An existing tenant is passed over in silence.
             if tenant not in tenants:
@@ -97,8 +125,8 @@ class Cluster:
         if not shard.active and not collection.auto_activation:
             raise Refusal(f"tenant not active: '{tenant}'")
         shard.active = True
-        needed = {"ONE": 1, "QUORUM": collection.replicas // 2 + 1, "ALL": collection.replicas}
-        if collection.replicas - self.nodes_down < needed[level]:
+        known = collection.replicas - self.nodes_gone
+        if known - self.nodes_down < {"ONE": 1, "QUORUM": known // 2 + 1, "ALL": known}[level]:
             raise Refusal(
                 f'cannot achieve consistency level "{level}": cannot reach enough replicas'
             )

@@ -71,6 +71,27 @@ class WeaviateDouble:
             self.cluster.failing = False
 
     @contextmanager
+    def starting(self, stage="no schema"):
+        """Listen, as a server does for some seconds before it has read its data back."""
+        self.cluster.starting = stage
+        try:
+            yield
+        finally:
+            self.cluster.starting = None
+
+    @contextmanager
+    def disk_nearly_full(self):
+        """Past 90%, the tenants that are open at that moment turn read-only, and no others."""
+        tenants = [each for c in self.cluster.collections.values() for each in c.tenants.values()]
+        for shard in tenants:
+            shard.read_only = shard.active
+        try:
+            yield
+        finally:
+            for shard in tenants:
+                shard.read_only = False
+
+    @contextmanager
     def stalled(self):
         """Accept requests and hold them."""
         self.cluster.flowing.clear()

@@ -4,10 +4,11 @@ import json
 import socketserver
 import sys
 from http.server import BaseHTTPRequestHandler
+from urllib.parse import parse_qsl
 
-from standins.weaviate.refusals import NotModelled, Refusal
+from standins.weaviate.refusals import Forbidden, NotModelled, Refusal
 
-VERSION = "1.40.0"
+VERSION = "1.38.11"
 
 
 class RestServer(socketserver.ThreadingTCPServer):
@@ -43,21 +44,37 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
-        self.wfile.write(body)
+        self.wfile.write(b"" if self.command == "HEAD" else body)
 
-    do_GET = do_POST = do_PUT = do_DELETE = _serve
+    do_HEAD = do_GET = do_POST = do_PUT = do_DELETE = _serve
 
     def _answer(self, body):
         cluster = self.server.cluster
-        if self.path in ("/v1/.well-known/live", "/v1/.well-known/ready"):
-            return (503 if cluster.failing else 200), None
+        path, _, query = self.path.partition("?")
+        if path in ("/v1/.well-known/live", "/v1/.well-known/ready"):
+            unready = cluster.starting and path.endswith("ready")
+            return (503 if cluster.failing or unready else 200), None
         with cluster.serving(self.command, self.headers["Authorization"]) as user:
             if (self.command, self.path) == ("GET", "/v1/meta"):
                 return 200, {"version": VERSION, "grpcMaxMessageSize": cluster.message_size}
-            cluster.access.authorize(user, write=self.command != "GET")
-            match self.command, *self.path.split("/")[1:]:
-                case _ if "?" in self.path:
-                    raise NotModelled("query parameters")
+            cluster.access.authorize(user, write=self.command not in ("GET", "HEAD"))
+            match self.command, *path.split("/")[1:], *sorted(parse_qsl(query)):
+                case "GET", "v1", "nodes", name, ("output", "verbose"), ("shardName", tenant):
+                    return 200, {"nodes": cluster.node_statuses(name, tenant)}
+                case "HEAD", "v1", "objects", name, uuid, (_, level), ("tenant", tenant):
+                    shard = cluster.shard(cluster.searched(name), tenant, level)
+                    return (204 if uuid in shard.objects else 404), None
+                case _ if query:
+                    raise NotModelled("these query parameters")
+                case "GET", "v1", "schema", name, "tenants", tenant:
+                    if not cluster.access.may_list(user):
+                        raise Forbidden(f"rbac: authorization, forbidden action: user '{user}'")
+                    if (shard := cluster.listed(name).get(tenant)) is None:
+                        return 404, None
+                    return 200, {
+                        "name": tenant,
+                        "activityStatus": "HOT" if shard.active else "COLD",
+                    }
                 case "POST", "v1", "schema":
                     cluster.add_collection(body)
                 case "GET", "v1", "schema", name:

@@ -7,6 +7,7 @@ from uuid import UUID
 import numpy as np
 
 from standins.weaviate.refusals import NotModelled, Refusal, only_fields
+from standins.weaviate.shard import Shard
 from weaviate.proto.v1 import base_pb2, batch_pb2, search_get_pb2, tenants_pb2, weaviate_pb2_grpc
 
 DEFAULT_LIMIT = 10
@@ -18,11 +19,12 @@ class RpcService(weaviate_pb2_grpc.WeaviateServicer):
 
     def TenantsGet(self, request, context):
         with self._serving("TenantsGet", context) as user:
-            self._cluster.access.authorize(user, write=False)
             if request.HasField("names") and not request.names.values:
                 raise Refusal("must specify at least one tenant name")
             reply = tenants_pb2.TenantsGetReply()
-            for name, shard in self._cluster.tenants(request.collection).items():
+            tenants = self._cluster.listed(request.collection)
+            # A lack of rights is no error here: it filters the listing.
+            for name, shard in tenants.items() if self._cluster.access.may_list(user) else ():
                 if not request.names.values or name in request.names.values:
                     status = f"TENANT_ACTIVITY_STATUS_{'HOT' if shard.active else 'COLD'}"
                     reply.tenants.add(name=name, activity_status=status)
@@ -53,9 +55,7 @@ class RpcService(weaviate_pb2_grpc.WeaviateServicer):
             only_fields(request.properties, "non_ref_properties")
             if not request.HasField("properties"):
                 raise NotModelled("a search that does not name its properties")
-            collection = self._cluster.collections.get(request.collection)
-            if collection is None:
-                raise Refusal(f"could not find class {request.collection} in schema")
+            collection = self._cluster.searched(request.collection)
             wanted = [collection.property(name) for name in request.properties.non_ref_properties]
             limit = request.limit or DEFAULT_LIMIT
             if limit > self._cluster.maximum_results:
@@ -65,6 +65,7 @@ class RpcService(weaviate_pb2_grpc.WeaviateServicer):
                     f"QUERY_MAXIMUM_RESULTS '{self._cluster.maximum_results}'."
                 )
             shard = self._cluster.shard(collection, request.tenant, _level(request, default="ONE"))
+            shard = Shard(collection) if self._cluster.behind else shard
             reply = search_get_pb2.SearchReply()
             for uuid, measure in islice(_ranked(request, shard), limit):
                 result, stored = reply.results.add(), shard.objects[uuid]

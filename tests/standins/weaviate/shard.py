@@ -20,15 +20,17 @@ class Stored(NamedTuple):
 class Shard:
     def __init__(self, collection):
         self.active = True
+        self.read_only = False
         self.objects = {}
         self._collection = collection
         self._postings = defaultdict(lambda: defaultdict(dict))
         self._lengths = defaultdict(dict)
-        self._distinct = Counter()
         self._dimensions = 0
         self._flat_index = None
 
     def put(self, uuid, properties, vector):
+        if self.read_only:
+            raise Refusal("store is read-only due to: resource pressure")
         if vector is not None:
             if not len(vector):
                 raise Refusal("cannot insert vector of dimension 0")
@@ -42,7 +44,6 @@ class Shard:
         self.objects[uuid] = Stored(properties, vector)
         for name, counts in self._analysed(properties):
             self._lengths[name][uuid] = counts.total()
-            self._distinct[name] += len(counts)
             postings = self._postings[name]
             for token, count in counts.items():
                 postings[token][uuid] = count
@@ -52,7 +53,6 @@ class Shard:
         if stored := self.objects.pop(uuid, None):
             for name, counts in self._analysed(stored.properties):
                 del self._lengths[name][uuid]
-                self._distinct[name] -= len(counts)
                 for token in counts:
                     del self._postings[name][token][uuid]
 
@@ -76,13 +76,13 @@ class Shard:
         return found
 
     def bm25(self, name, query, allowed):
-        """Ids and scores, best first, after adapters/repos/db/inverted/bm25_searcher.go."""
+        """Ids and scores, best first, after adapters/repos/db/lsmkv/segment_blockmax.go."""
         searched = self._collection.property(name)
         if not searched.searchable:
             raise Refusal(f"Searching by property '{name}' requires inverted index")
         lengths = self._lengths[name]
-        # A text's own length counts repeats, but the tracker of the average does not.
-        average = self._distinct[name] / len(lengths) if self._distinct[name] else 40
+        counted = list(filter(None, lengths.values()))
+        average = sum(counted) / len(counted) if counted else 0
         k1, b = self._collection.k1, self._collection.b
         scores = Counter()
         for token, repeats in Counter(searched.tokens(query)).items():

@@ -19,8 +19,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitmcp.errors import SnapshotMissing, StoreUnavailable
-from gitmcp.snapshot import FileEntry, FileKind, Manifest, Role, Vector
-from gitmcp.stores.base import K1, B, Hit, Selection
+from gitmcp.snapshot import Corpus, FileEntry, FileKind, Manifest, Role, Vector
+from gitmcp.stores.base import K1, B, Hit, Lexical, Nearest, Selection
 from gitmcp.stores.embedded import layout
 from gitmcp.stores.embedded.integrity import Seal
 
@@ -92,6 +92,14 @@ class EmbeddedSnapshot:
         # Not `@`: BLAS would start threads, which spin for longer than the product takes.
         cosines = np.einsum("ij,j->i", self._vectors, vector)
         return self._best(self._vector_ids[wanted], cosines[wanted], limit)
+
+    def search(self, requests: Sequence[Lexical | Nearest]) -> list[list[Hit]]:
+        return [self.lexical(*r) if isinstance(r, Lexical) else self.nearest(*r) for r in requests]
+
+    def holds(self, term: str, corpus: Corpus) -> bool:
+        return bool(
+            self._rows("SELECT 1 FROM postings WHERE corpus = ? AND term = ?", corpus, term)
+        )
 
     def vectors(self) -> dict[str, Vector]:
         return {key: self._vectors[row] for row, key in self._rows("SELECT * FROM vector_keys")}

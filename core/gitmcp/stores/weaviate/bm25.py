@@ -1,8 +1,8 @@
 """Scoring the server's candidates as the embedded store would.
 
-The server's BM25 takes every object of the tenant for its corpus, and counts only distinct terms
-towards the average length. In a repository that is mostly code, a word found in every document
-would seem rare. So the server picks candidates, and they are scored here from the writer's counts.
+The server's BM25 takes every object of the tenant for its corpus. In a repository that is mostly
+code, a word found in every document would seem rare. So the server picks candidates, and they are
+scored here from the writer's counts.
 """
 
 import math
@@ -11,7 +11,9 @@ from collections.abc import Mapping
 from gitmcp.stores.base import K1, B
 from gitmcp.stores.weaviate.layout import CorpusSummary
 
-_MOST_REPEATS = 16
+_MOST_REPEATS = 64
+EXTRA_CANDIDATES = 10
+"""The server's order differs from ours by rounding and ties. Each candidate costs it a decode."""
 
 
 class Bm25Query:

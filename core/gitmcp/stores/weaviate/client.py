@@ -1,35 +1,75 @@
-"""Opening the Weaviate client.
-
-Two things have no option in the client, so `connect` reaches into its connection, and only it does:
-a CA file for REST, and an interceptor for gRPC.
-"""
+"""Where the server is, and one connection to its two APIs."""
 
 import os
 import ssl
-from collections.abc import Callable
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import grpc  # type: ignore[import-untyped]
 import httpx
-from weaviate import WeaviateClient
-from weaviate.classes.init import AdditionalConfig, Auth, Timeout
-from weaviate.config import GrpcConfig
-from weaviate.connect.base import ConnectionParams, ProtocolParams
 from weaviate.proto.v1 import weaviate_pb2_grpc
 
 from gitmcp.errors import InvalidInput, StoreUnavailable
 from gitmcp.stores.weaviate.failures import Refused
 
 GRPC_PORT = 50051
+_OLDEST_SERVER = 1, 32
 _CHANNEL_OPTIONS = [
     # A new channel would otherwise inherit the reconnection delay of a broken one.
     ("grpc.use_local_subchannel_pool", 1),
     # As for REST: a proxy in the environment is there for git hosts.
     ("grpc.enable_http_proxy", 0),
+    ("grpc.max_receive_message_length", 100 * 2**20),
 ]
+
+
+class Endpoint(NamedTuple):
+    address: str
+    secure: bool
+
+
+class Client:
+    """Raises `Refused` for an error of the server's, and httpx's errors for a lost connection."""
+
+    def __init__(self, http: httpx.Client, channel: grpc.Channel, timeout: float) -> None:
+        self._http, self._channel = http, channel
+        self._stub = weaviate_pb2_grpc.WeaviateStub(channel)  # type: ignore[no-untyped-call]
+        key = http.headers.get("Authorization")
+        self._options = {"timeout": timeout, "metadata": [("authorization", key)] if key else []}
+
+    def rest(
+        self, method: str, path: str, *, expect: Collection[int] = (), **request: Any
+    ) -> httpx.Response:
+        """`expect` lists the statuses that are an answer, and not an error."""
+        response = self._http.request(method, f"/v1/{path}", **request)
+        if not response.is_success and response.status_code not in expect:
+            raise Refused.over_rest(response)
+        return response
+
+    def call(self, method: str, request: Any) -> Any:
+        try:
+            return getattr(self._stub, method)(request, **self._options)
+        except grpc.RpcError as error:
+            raise Refused.over_grpc(method, error) from None
+
+    def calls(self, method: str, requests: Sequence[Any]) -> Iterator[Any]:
+        """The server works on all of them while the caller handles the first replies."""
+        if len(requests) == 1:  # A future costs a thread.
+            yield self.call(method, requests[0])
+            return
+        started = [getattr(self._stub, method).future(each, **self._options) for each in requests]
+        try:
+            for future in started:
+                yield future.result()
+        except grpc.RpcError as error:
+            raise Refused.over_grpc(method, error) from None
+
+    def close(self) -> None:
+        self._http.close()
+        self._channel.close()
 
 
 class Connector:
@@ -41,51 +81,60 @@ class Connector:
         ca_file: Path | str | None,
         timeout: float,
     ) -> None:
-        rest = _endpoint(url, "GITMCP_WEAVIATE_URL")
-        rpc = (
+        self._rest = rest = _endpoint(url, "GITMCP_WEAVIATE_URL")
+        self._rpc = (
             _endpoint(grpc_url, "GITMCP_WEAVIATE_GRPC_URL")
             if grpc_url
-            else rest.model_copy(update={"port": GRPC_PORT})
+            else Endpoint(f"{rest.address.rpartition(':')[0]}:{GRPC_PORT}", rest.secure)
         )
-        if (rest.host, rest.port) == (rpc.host, rpc.port):
+        if rest.address == self._rpc.address:
             raise InvalidInput("GITMCP_WEAVIATE_GRPC_URL: must not name the port of the REST API")
         # A key read from a file often ends in a newline.
         self.api_key = (api_key or "").strip() or None
         if self.api_key and not (self.api_key.isascii() and self.api_key.isprintable()):
             raise InvalidInput("GITMCP_WEAVIATE_API_KEY: must be one line of ASCII")
-        self.address = f"{rest.host}:{rest.port} (gRPC {rpc.host}:{rpc.port})"
-        self._endpoints = ConnectionParams(http=rest, grpc=rpc)
+        self.address = f"{rest.address} (gRPC {self._rpc.address})"
         self._ca_file = ca_file
         self._timeout = timeout
 
-    def connect(self) -> WeaviateClient:
+    def connect(self) -> Client:
         # gRPC's core writes lost connections to stderr, and we report them ourselves.
         os.environ.setdefault("GRPC_VERBOSITY", "NONE")
         trust, credentials = self._trust
-        client = WeaviateClient(
-            self._endpoints,
-            auth_client_secret=Auth.api_key(self.api_key) if self.api_key else None,
-            additional_config=AdditionalConfig(
-                timeout=Timeout(init=self._timeout, query=self._timeout, insert=self._timeout),
-                grpc_config=GrpcConfig(channel_options=_CHANNEL_OPTIONS, credentials=credentials),
-            ),
-            skip_init_checks=True,
+        http = httpx.Client(
+            base_url=f"{'https' if self._rest.secure else 'http'}://{self._rest.address}",
+            headers={"Authorization": f"Bearer {self.api_key}"} if self.api_key else {},
+            timeout=self._timeout,
+            verify=trust,
+            trust_env=False,
         )
-        inner: Any = client._connection
-        inner._make_client = lambda _colour: httpx.Client(verify=trust, trust_env=False)
+        channel = (
+            grpc.secure_channel(self._rpc.address, credentials, _CHANNEL_OPTIONS)
+            if self._rpc.secure
+            else grpc.insecure_channel(self._rpc.address, _CHANNEL_OPTIONS)
+        )
+        client = Client(http, channel, self._timeout)
         try:
-            client.connect()
+            self._check_version(client.rest("GET", "meta"))
         except BaseException:
             client.close()
             raise
-        channel = grpc.intercept_channel(inner._grpc_channel, _FailAtOnce())
-        inner._grpc_stub = weaviate_pb2_grpc.WeaviateStub(channel)  # type: ignore[no-untyped-call]
         return client
 
+    def _check_version(self, meta: httpx.Response) -> None:
+        try:
+            version = tuple(map(int, meta.json()["version"].split(".")[:2]))
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise StoreUnavailable(
+                f"The server at {self._rest.address} is not Weaviate. Check GITMCP_WEAVIATE_URL."
+            ) from None
+        if version < _OLDEST_SERVER:
+            raise StoreUnavailable(f"Weaviate at {self.address} is too old. Upgrade it.")
+
     @cached_property
-    def _trust(self) -> tuple[ssl.SSLContext, grpc.ChannelCredentials | None]:
+    def _trust(self) -> tuple[ssl.SSLContext, grpc.ChannelCredentials]:
         if not self._ca_file:
-            return httpx.create_ssl_context(trust_env=False), None
+            return httpx.create_ssl_context(trust_env=False), grpc.ssl_channel_credentials()
         try:
             return (
                 ssl.create_default_context(cafile=self._ca_file),
@@ -97,28 +146,7 @@ class Connector:
             ) from error
 
 
-class _FailAtOnce(grpc.UnaryUnaryClientInterceptor):  # type: ignore[misc]
-    """Raises before the client sees a failure.
-
-    Left to itself, it retries an unavailable server for a minute whatever the timeout, drops the
-    status code, and logs a failed batch with the text of its objects.
-    """
-
-    def intercept_unary_unary(
-        self, continuation: Callable[..., Any], client_call_details: Any, request: Any
-    ) -> Any:
-        outcome = continuation(client_call_details, request)
-        # An error about a search may repeat its words.
-        quotable = not client_call_details.method.endswith("/Search")
-        if isinstance(error := outcome.exception(), grpc.RpcError):
-            raise Refused(error.code(), error.details() or "", quotable=quotable)
-        # A batch succeeds as a call even when every object in it has failed.
-        for failed in getattr(outcome.result(), "errors", ()):
-            raise Refused(grpc.StatusCode.UNKNOWN, failed.error, quotable=quotable)
-        return outcome
-
-
-def _endpoint(url: str, setting: str) -> ProtocolParams:
+def _endpoint(url: str, setting: str) -> Endpoint:
     wrong = InvalidInput(f"{setting}: must be http:// or https://, a host and at most a port")
     try:
         parts = urlsplit(url)
@@ -129,8 +157,5 @@ def _endpoint(url: str, setting: str) -> ProtocolParams:
     if parts.scheme not in ("http", "https") or not host or extras:
         raise wrong
     secure = parts.scheme == "https"
-    return ProtocolParams(
-        host=f"[{host}]" if ":" in host else host,
-        port=port or (443 if secure else 80),
-        secure=secure,
-    )
+    host = f"[{host}]" if ":" in host else host
+    return Endpoint(f"{host}:{port or (443 if secure else 80)}", secure)

@@ -8,11 +8,9 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 import httpx
-from weaviate import WeaviateClient
-from weaviate.exceptions import WeaviateBaseError
 
 from gitmcp.errors import StoreUnavailable
-from gitmcp.stores.weaviate.client import Connector
+from gitmcp.stores.weaviate.client import Client, Connector
 from gitmcp.stores.weaviate.failures import Refused, Unreachable, translate
 
 T = TypeVar("T")
@@ -22,13 +20,13 @@ class Connection:
     def __init__(self, connector: Connector) -> None:
         self._connector = connector
         self._lock = threading.Lock()
-        self._current: WeaviateClient | None = None
-        self._users: Counter[WeaviateClient] = Counter()
-        self._closers: dict[WeaviateClient, Callable[[], object]] = {}
+        self._current: Client | None = None
+        self._users: Counter[Client] = Counter()
+        self._closers: dict[Client, Callable[[], object]] = {}
         self.result_cap = 10_000
         """The server's default, until it refuses a search and names its own."""
 
-    def run(self, operation: Callable[[WeaviateClient], T]) -> T:
+    def run(self, operation: Callable[[Client], T]) -> T:
         """Run an operation that is safe to repeat. Every use of the server passes through here.
 
         Raises `StoreUnavailable`, `Absent` or `CapExceeded`.
@@ -51,7 +49,7 @@ class Connection:
                 self._closers.pop(client)()
 
     @contextmanager
-    def _client(self) -> Iterator[WeaviateClient]:
+    def _client(self) -> Iterator[Client]:
         client = self._acquire()
         try:
             yield client
@@ -64,7 +62,7 @@ class Connection:
         finally:
             self._release(client)
 
-    def _acquire(self) -> WeaviateClient:
+    def _acquire(self) -> Client:
         with self._lock:
             if self._current is not None:
                 self._users[self._current] += 1
@@ -73,13 +71,12 @@ class Connection:
         with self._translating():
             client = self._connector.connect()
         with self._lock:
-            # Also run at exit, where an open client would print a warning.
             self._closers[client] = weakref.finalize(self, client.close)
             self._current = self._current or client
             self._users[client] += 1
         return client
 
-    def _release(self, client: WeaviateClient) -> None:
+    def _release(self, client: Client) -> None:
         """A replaced client is closed by its last user, since closing cancels calls under way."""
         with self._lock:
             self._users[client] -= 1
@@ -92,6 +89,6 @@ class Connection:
     def _translating(self) -> Iterator[None]:
         try:
             yield
-        except (Refused, WeaviateBaseError, httpx.HTTPError, OSError) as error:
+        except (Refused, httpx.HTTPError, OSError) as error:
             # Not chained: a logged traceback would show the cause, which may hold a query.
             raise translate(error, self._connector.address, self._connector.api_key) from None

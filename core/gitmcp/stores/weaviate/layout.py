@@ -7,18 +7,20 @@ names, so nothing has to be listed, a repeated write is harmless, and a missing 
 import base64
 import json
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import astuple, fields
 from typing import Any, NamedTuple
 from urllib.parse import quote
 from uuid import UUID, uuid5
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
 from gitmcp.snapshot import FORMAT, Chunk, Corpus, FileEntry, FileKind, IndexedChunk, Role, Vector
 
 COLLECTION = f"GitMcpSnapshotsV{FORMAT}"
 VECTOR = "default"
+CANARY = "disk-canary"
+"""The one tenant that is no snapshot."""
 
 TERMS = {Corpus.DOCS: "docs_terms", Corpus.CODE: "code_terms"}
 CORPUS, ROLE, SCOPES, CHUNK, VECTOR_KEY = "corpus", "role", "scopes", "chunk", "vector_key"
@@ -27,11 +29,12 @@ DATA, PARTS = "data", "parts"
 MANIFEST, SUMMARY, FILES = "manifest", "summary", "files"
 PART_BYTES = 256 * 1024
 
+_CHUNK = TypeAdapter(Chunk)
 _NAMESPACE = UUID("6d0c1f0e-8f5b-4c57-9a53-1b7e3c2a9d41")
 
 
 class Record(NamedTuple):
-    id: UUID
+    id: str
     properties: dict[str, Any]
     vector: Vector | None = None
 
@@ -59,12 +62,12 @@ def vocabulary_blob(corpus: Corpus, page: int) -> str:
     return f"vocabulary/{corpus}/{page}"
 
 
-def part_id(blob: str, part: int) -> UUID:
-    return uuid5(_NAMESPACE, f"blob/{part}/{blob}")
+def part_id(blob: str, part: int) -> str:
+    return str(uuid5(_NAMESPACE, f"blob/{part}/{blob}"))
 
 
-def chunk_id(number: int) -> UUID:
-    return uuid5(_NAMESPACE, f"chunk/{number}")
+def chunk_id(number: int) -> str:
+    return str(uuid5(_NAMESPACE, f"chunk/{number}"))
 
 
 def scope(path: str) -> str:
@@ -81,8 +84,8 @@ def blob_records(blob: str, content: bytes) -> Iterator[Record]:
         yield Record(part_id(blob, part), {DATA: data, PARTS: len(starts)})
 
 
-def blob_content(parts: Iterable[Mapping[str, Any]]) -> bytes:
-    return zlib.decompress(b"".join(base64.b64decode(part[DATA]) for part in parts))
+def blob_content(parts: Iterable[str]) -> bytes:
+    return zlib.decompress(b"".join(map(base64.b64decode, parts)))
 
 
 def chunk_record(indexed: IndexedChunk) -> Record:
@@ -102,11 +105,8 @@ def chunk_record(indexed: IndexedChunk) -> Record:
     return Record(chunk_id(chunk.id), properties, indexed.vector)
 
 
-def parse_chunk(properties: Mapping[str, Any]) -> Chunk:
-    stored = json.loads(properties[CHUNK])
-    for name, kind in ("corpus", Corpus), ("role", Role), ("trail", tuple), ("symbols", tuple):
-        stored[name] = kind(stored[name])
-    return Chunk(**stored)
+def parse_chunk(stored: str) -> Chunk:
+    return _CHUNK.validate_json(stored)
 
 
 def pack_files(entries: Iterable[FileEntry]) -> bytes:

@@ -2,22 +2,22 @@
 
 import threading
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
-import numpy as np
 from cachetools import LRUCache
-from weaviate.classes.query import Filter, MetadataQuery
-from weaviate.collections.classes.filters import FilterReturn
 
 from gitmcp.errors import SnapshotMissing
 from gitmcp.snapshot import Corpus, FileEntry, Manifest, Role, Vector
-from gitmcp.stores.base import Hit, Selection
-from gitmcp.stores.weaviate import layout, vocabulary
-from gitmcp.stores.weaviate.bm25 import Bm25Query
+from gitmcp.stores.base import Hit, Lexical, Nearest, Selection
+from gitmcp.stores.weaviate import layout, messages, vocabulary
+from gitmcp.stores.weaviate.bm25 import EXTRA_CANDIDATES, Bm25Query
 from gitmcp.stores.weaviate.failures import Absent
-from gitmcp.stores.weaviate.tenant import Found, Tenant
+from gitmcp.stores.weaviate.messages import Filter, Found, Search, properties_of
+from gitmcp.stores.weaviate.tenant import Tenant
+
+Plan = tuple[Search, Callable[[list[Found]], list[Hit]]]
+"""What to ask the server, and how to make hits of its answer."""
 
 _CACHED_PAGES = 32
 _VECTORS_PER_CALL = 500
@@ -44,43 +44,20 @@ class WeaviateSnapshot:
             return None if content is None else content.decode()
 
     def lexical(self, terms: Sequence[str], selection: Selection, limit: int) -> list[Hit]:
-        corpus, field = self._summary.corpora[selection.corpus], layout.TERMS[selection.corpus]
-        if not (corpus.terms and selection.roles and limit > 0):
-            return []
-        with self._reading():
-            frequencies = self._frequencies(terms, selection.corpus)
-            if not frequencies:
-                return []
-            bm25 = Bm25Query(frequencies, corpus, self._summary.objects)
-
-            def search(query: Any, **page: Any) -> Any:
-                return query.bm25(
-                    bm25.for_server(),
-                    query_properties=[field],
-                    return_properties=[layout.CHUNK, field],
-                    **page,
-                )
-
-            # The server's order is near ours but not the same, so it is asked for more.
-            found = self._tenant.ranked(search, _conditions(selection), 2 * limit + 20)
-            return _best(found, [bm25.score(each.properties[field]) for each in found], limit)
+        return self.search([Lexical(terms, selection, limit)])[0]
 
     def nearest(self, vector: Vector, selection: Selection, limit: int) -> list[Hit]:
-        if not (self._summary.corpora[selection.corpus].vectors and selection.roles):
-            return []
+        return self.search([Nearest(vector, selection, limit)])[0]
 
-        def search(query: Any, **page: Any) -> Any:
-            return query.near_vector(
-                vector.tolist(),
-                return_properties=[layout.CHUNK],
-                return_metadata=MetadataQuery(distance=True),
-                **page,
-            )
-
-        in_corpus = Filter.by_property(layout.CORPUS).equal(selection.corpus.value)
+    def search(self, requests: Sequence[Lexical | Nearest]) -> list[list[Hit]]:
         with self._reading():
-            found = self._tenant.ranked(search, [in_corpus, *_conditions(selection)], limit)
-            return _best(found, [1 - (each.metadata.distance or 0) for each in found], limit)
+            plans = list(map(self._plan, requests))
+            answers = iter(self._tenant.ranked([plan for plan in plans if plan]))
+            return [next(answers) if plan else [] for plan in plans]
+
+    def holds(self, term: str, corpus: Corpus) -> bool:
+        with self._reading():
+            return bool(self._frequencies([term], corpus))
 
     def vectors(self) -> dict[str, Vector]:
         corpora = self._summary.corpora.values()
@@ -90,14 +67,47 @@ class WeaviateSnapshot:
         found = self._tenant.fetch(ids, [layout.VECTOR_KEY], _VECTORS_PER_CALL, vectors=True)
         with self._reading():
             return {
-                each.properties[layout.VECTOR_KEY]: np.array(vector, np.float32)
+                properties_of(each)[layout.VECTOR_KEY].text_value: vector
                 for each in found
-                if (vector := each.vector.get(layout.VECTOR))
+                if (vector := messages.vector_of(each)) is not None
             }
+
+    def _plan(self, request: Lexical | Nearest) -> Plan | None:
+        """None if nothing can match."""
+        if not request.selection.roles or request.limit <= 0:
+            return None
+        if isinstance(request, Lexical):
+            return self._plan_lexical(*request)
+        return self._plan_nearest(*request)
+
+    def _plan_lexical(self, terms: Sequence[str], selection: Selection, limit: int) -> Plan | None:
+        corpus, field = self._summary.corpora[selection.corpus], layout.TERMS[selection.corpus]
+        if not (frequencies := self._frequencies(terms, selection.corpus)):
+            return None
+        bm25 = Bm25Query(frequencies, corpus, self._summary.objects)
+
+        def rescored(found: list[Found]) -> list[Hit]:
+            scores = [bm25.score(properties_of(each)[field].text_value) for each in found]
+            return _best(found, scores, limit)
+
+        ranking = messages.by_keywords(bm25.for_server(), field)
+        wanted = limit + EXTRA_CANDIDATES
+        return Search([layout.CHUNK, field], _filters(selection), wanted, ranking), rescored
+
+    def _plan_nearest(self, vector: Vector, selection: Selection, limit: int) -> Plan | None:
+        if not self._summary.corpora[selection.corpus].vectors:
+            return None
+        filters = [messages.equal(layout.CORPUS, selection.corpus.value), *_filters(selection)]
+        return (
+            Search([layout.CHUNK], filters, limit, messages.by_vector(vector)),
+            lambda found: _best(found, [1 - each.metadata.distance for each in found], limit),
+        )
 
     def _frequencies(self, terms: Sequence[str], corpus: Corpus) -> dict[str, int]:
         """For those of the terms that the corpus holds."""
         count = self._summary.corpora[corpus].pages
+        if not count:
+            return {}
         homes = {t: layout.vocabulary_blob(corpus, vocabulary.page_of(t, count)) for t in terms}
         with self._lock:
             pages = {name: self._pages[name] for name in homes.values() if name in self._pages}
@@ -123,16 +133,21 @@ class WeaviateSnapshot:
             ) from error
 
 
-def _conditions(selection: Selection) -> list[FilterReturn]:
-    conditions = []
+def _filters(selection: Selection) -> list[Filter]:
+    filters = []
     if selection.roles != frozenset(Role):
-        roles = sorted(role.value for role in selection.roles)
-        conditions.append(Filter.by_property(layout.ROLE).contains_any(roles))
+        filters.append(messages.any_of(layout.ROLE, sorted(selection.roles)))
     if selection.path:
-        conditions.append(Filter.by_property(layout.SCOPES).equal(layout.scope(selection.path)))
-    return conditions
+        filters.append(messages.equal(layout.SCOPES, layout.scope(selection.path)))
+    return filters
 
 
 def _best(found: list[Found], scores: list[float], limit: int) -> list[Hit]:
-    hits = map(Hit, (layout.parse_chunk(each.properties) for each in found), scores)
+    """Only those that may be among the best are decoded."""
+    least = sorted(scores)[-limit] if len(scores) > limit else float("-inf")
+    hits = [
+        Hit(layout.parse_chunk(properties_of(each)[layout.CHUNK].text_value), score)
+        for each, score in zip(found, scores, strict=True)
+        if score >= least
+    ]
     return sorted(hits, key=lambda hit: (-hit.score, hit.chunk.id))[:limit]

@@ -1,22 +1,17 @@
 """The collection of snapshots."""
 
 import re
-from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
 
 from gitmcp.errors import SnapshotMissing, StoreUnavailable
 from gitmcp.stores.weaviate import layout
 from gitmcp.stores.weaviate.client import Connector
+from gitmcp.stores.weaviate.collection import Collection
 from gitmcp.stores.weaviate.connection import Connection
 from gitmcp.stores.weaviate.failures import Absent
 from gitmcp.stores.weaviate.reader import WeaviateSnapshot
-from gitmcp.stores.weaviate.schema import create_collection
 from gitmcp.stores.weaviate.tenant import Tenant
 from gitmcp.stores.weaviate.writer import WeaviateWriter
-
-T = TypeVar("T")
 
 
 class WeaviateStore:
@@ -31,18 +26,24 @@ class WeaviateStore:
         timeout: float = 30.0,
     ) -> None:
         self._connection = Connection(Connector(url, grpc_url, api_key, ca_file, timeout))
-        self._replication = replication
+        self._collection = Collection(self._connection, replication)
 
     def create(self, name: str) -> WeaviateWriter:
         tenant = self._tenant(name)
         try:
-            # The server would accept the name again, and two snapshots would mix.
-            if self._with_tenants(lambda tenants: tenants.get_by_names([name])):
-                raise StoreUnavailable(f"Weaviate already has snapshot {name}. Use a new name.")
+            existing = self._collection.tenants([name, layout.CANARY])
         except Absent:
-            self._connection.run(lambda client: create_collection(client, self._replication))
+            self._collection.create()
+            existing = []
+        # The server would accept the name again, and two snapshots would mix.
+        if name in existing:
+            raise StoreUnavailable(f"Weaviate already has snapshot {name}. Use a new name.")
         try:
-            self._with_tenants(lambda tenants: tenants.create(name))
+            if layout.CANARY not in existing:
+                self._collection.check_right_to_list()
+                self._collection.add(layout.CANARY)
+            self._check_disk()
+            self._collection.add(name)
         except Absent:
             raise StoreUnavailable(
                 f"The collection {layout.COLLECTION} vanished from Weaviate. Try again."
@@ -54,31 +55,34 @@ class WeaviateStore:
 
     def names(self) -> list[str]:
         try:
-            return sorted(self._with_tenants(lambda tenants: tenants.get()))
+            tenants = self._collection.tenants()
         except Absent:
             return []
+        if not tenants:
+            self._collection.check_right_to_list()
+        return sorted(set(tenants) - {layout.CANARY})
 
     def delete(self, name: str) -> None:
-        with suppress(Absent):
-            self._with_tenants(lambda tenants: tenants.remove(_checked(name)))
+        self._collection.remove(_checked(name))
 
     def deactivate(self, name: str) -> None:
-        with suppress(Absent):
-            self._with_tenants(lambda tenants: tenants.deactivate(_checked(name)))
+        self._collection.deactivate(_checked(name))
 
     def close(self) -> None:
         self._connection.close()
 
     def _tenant(self, name: str) -> Tenant:
-        return Tenant(self._connection, _checked(name))
+        return Tenant(self._collection, _checked(name))
 
-    def _with_tenants(self, operation: Callable[[Any], T]) -> T:
-        return self._connection.run(
-            lambda client: operation(client.collections.use(layout.COLLECTION).tenants)
-        )
+    def _check_disk(self) -> None:
+        """On a nearly full disk the server refuses writes, but only to tenants that it has open.
+
+        New ones would fill the rest, after which it cannot even delete. So an old one is tried.
+        """
+        Tenant(self._collection, layout.CANARY).put(list(layout.blob_records(layout.CANARY, b"")))
 
 
 def _checked(name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name) or name == layout.CANARY:
         raise SnapshotMissing(f"{name!r} is not a snapshot's name.")
     return name
