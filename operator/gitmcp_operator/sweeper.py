@@ -51,7 +51,7 @@ class Sweeper:
     async def sweep(self, grace: float) -> None:
         published = self._published()  # Before the listing, so that each of these must be in it.
         stored = set(await asyncio.to_thread(self.store.names))
-        self._forget(published - stored)
+        self._forget(await asyncio.to_thread(self._lost, published - stored))
         now, unused = time.time(), stored - self._in_use()
         self._unused_since = {
             n: self._unused_since.get(n, now) for n in unused if SnapshotName.parse(n)
@@ -89,6 +89,16 @@ class Sweeper:
         for job in self.cluster.jobs.items.values():
             names.update((job.task.snapshot, *job.task.reuse) if job.task else ())
         return names
+
+    def _lost(self, unlisted: Collection[str]) -> set[str]:
+        """A listing may show only what our key is allowed to list, so each is asked for by name."""
+        lost = set()
+        for name in unlisted:
+            try:
+                self.store.open(name)
+            except SnapshotMissing:
+                lost.add(name)
+        return lost
 
     def _forget(self, names: Collection[str]) -> None:
         for key, tracked in self.tracker.repos.items() if names else ():

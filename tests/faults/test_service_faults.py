@@ -15,6 +15,7 @@ from gitmcp.resources.tenant import TenantSpec
 from gitmcp.shared.connection import RedisConnection
 from gitmcp_gateway.access.callers import digest_of
 from standins.weaviate import WeaviateDouble
+from standins.weaviate.cluster import STARTING
 from support.client import get
 from support.processes import eventually
 from support.server import Server
@@ -124,6 +125,24 @@ def test_a_store_that_fails_stalls_or_comes_back_empty_gives_clear_errors_and_he
             double.empty()
             caller.wait_for(widget.repo.head)
             caller.wait_for(widget.push())
+
+
+def test_a_starting_store_costs_no_snapshot(serve_widget, widget):
+    with WeaviateDouble() as double:
+        settings = {"weaviate_url": double.url, "weaviate_grpc_url": double.grpc_url}
+        server = serve_widget(**settings)
+        before = server.repos()["acme/widget"]["snapshots"]
+        with widget.watched_through(server) as caller:
+            for stage in STARTING:
+                caller.errors.clear()
+                with double.starting(stage):
+                    assert "is starting" in eventually(lambda: caller.errors, "an error")[0]
+                caller.wait_for(widget.repo.head)
+        server.stop()
+        with double.starting():
+            server = serve_widget(**settings)
+            assert "is starting" in server.client("acme/widget").search("gadget").text
+        assert server.wait_for("acme/widget", state="ready")["snapshots"] == before
 
 
 class SlowSite(WebServer):

@@ -3,20 +3,17 @@
 import asyncio
 import logging
 import time
-from collections import defaultdict
-from collections.abc import Collection
 from contextlib import suppress
 
 from gitmcp import durations, on_demand
 from gitmcp.catalog.records import TenantRecord
-from gitmcp.errors import NewerFormat, SnapshotMissing, StoreUnavailable
-from gitmcp.indexing.task import pointer_to, resource_digest
-from gitmcp.resources.repo import PublishedSnapshot
+from gitmcp.errors import StoreUnavailable
+from gitmcp.indexing.task import resource_digest
 from gitmcp.shared.requests import WorkRequest
-from gitmcp.snapshot import SnapshotName
 from gitmcp.sources.credentials import Anonymous
 from gitmcp_gateway.local.declarations import Declarations, Declared
-from gitmcp_gateway.local.keeper import Keeper, Workshop, describe
+from gitmcp_gateway.local.keeper import Keeper, Workshop
+from gitmcp_gateway.local.restoring import stored_snapshots
 from gitmcp_gateway.local.sweeper import LocalSweeper
 
 log = logging.getLogger(__name__)
@@ -111,17 +108,12 @@ class LocalController:
     async def _add(self, declared: list[Declared]) -> None:
         """Serves what an earlier run left, before any source is asked."""
         keepers = [Keeper(each, self._shop) for each in declared]
-        stored: dict[str, list[PublishedSnapshot]] = defaultdict(list)
-        try:
-            stored = await asyncio.to_thread(
-                self._stored, {keeper.life.owner for keeper in keepers}
-            )
-        except StoreUnavailable as error:
-            log.error("%s", error)
+        owners = {keeper.life.owner for keeper in keepers}
+        with suppress(StoreUnavailable):  # Each keeper then tries for itself, and says why.
+            stored = await asyncio.to_thread(stored_snapshots, self.backend.store, owners)
+            for keeper in keepers:
+                keeper.restore(stored[keeper.life.owner])
         for keeper in keepers:
-            keeper.restore(sorted(stored[keeper.life.owner], key=lambda found: found.created))
-            for snapshot in keeper.life.snapshots.values():
-                log.info("%s: reusing %s", keeper.life.spec.repository, describe(snapshot))
             self.keepers[keeper.declared.place] = keeper
             keeper.publish()
             if self._running:
@@ -163,15 +155,3 @@ class LocalController:
     def _wake_all(self) -> None:
         for keeper in self.keepers.values():
             keeper.wake()
-
-    def _stored(self, owners: Collection[str]) -> dict[str, list[PublishedSnapshot]]:
-        found: dict[str, list[PublishedSnapshot]] = defaultdict(list)
-        for name in self.backend.store.names() if owners else ():
-            if (parts := SnapshotName.parse(name)) and parts.owner in owners:
-                try:
-                    found[parts.owner].append(pointer_to(self.backend.store.open(name).manifest))
-                except SnapshotMissing:
-                    continue
-                except NewerFormat as error:
-                    log.error("%s It is left as it is, and the repository is indexed anew.", error)
-        return found

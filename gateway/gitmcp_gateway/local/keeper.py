@@ -23,6 +23,7 @@ from gitmcp.telemetry.tracing import span, traceparent
 from gitmcp_gateway.backend import Backend
 from gitmcp_gateway.local.declarations import Declared
 from gitmcp_gateway.local.requested import RequestedRefs
+from gitmcp_gateway.local.restoring import stored_snapshots
 from gitmcp_gateway.local.workers import Workers
 
 log = logging.getLogger(__name__)
@@ -57,6 +58,7 @@ class Keeper:
         self.withdrawn = False
         self.known: set[str] = set()
         """Snapshots that this process made, or found when it began."""
+        self._restored = False
         self._building: set[str] = set()
         self._woken = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
@@ -72,7 +74,10 @@ class Keeper:
         life.snapshots = {snapshot.version: snapshot for snapshot in oldest_first}
         tenant = self._shop.backend.catalog.tenants.get(life.tenant)
         if tenant and on_demand.is_allowed(tenant.spec, life.spec.repository):
-            life.requested = self.requested.load()
+            life.requested = [*self.requested.load(), *life.requested]
+        self._restored = True
+        for snapshot in life.snapshots.values():
+            log.info("%s: reusing %s", life.spec.repository, describe(snapshot))
 
     def start(self) -> None:
         if not self.life.spec.suspend:
@@ -153,6 +158,10 @@ class Keeper:
         with span("reconcile", {"gitmcp.tenant": life.tenant}, life.trace):
             life.trace = traceparent()
             try:
+                if not self._restored:  # Or what the store holds would be indexed again.
+                    store = self._shop.backend.store
+                    stored = await asyncio.to_thread(stored_snapshots, store, [life.owner])
+                    self.restore(stored[life.owner])
                 survey = await self._shop.inspector.survey(life, self._credential())
             except Exception as error:
                 life.survey_failed(explained(error), time.time())
