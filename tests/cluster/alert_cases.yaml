@@ -91,3 +91,18 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical}
             exp_annotations: {summary: "A gateway cannot write its audit log, and will refuse calls."}
+
+  - name: the store's volume
+    interval: 1m
+    input_series:
+      - {series: 'kubelet_volume_stats_available_bytes{namespace="default",persistentvolumeclaim="gitmcp-weaviate"}', values: 40-1x30}
+      - {series: 'kubelet_volume_stats_capacity_bytes{namespace="default",persistentvolumeclaim="gitmcp-weaviate"}', values: 100+0x30}
+      - {series: 'kubelet_volume_stats_available_bytes{namespace="other",persistentvolumeclaim="gitmcp-weaviate"}', values: 1+0x30}
+      - {series: 'kubelet_volume_stats_capacity_bytes{namespace="other",persistentvolumeclaim="gitmcp-weaviate"}', values: 100+0x30}
+    alert_rule_test:
+      - {alertname: GitMcpVolumeFilling, eval_time: 14m}
+      - alertname: GitMcpVolumeFilling
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, persistentvolumeclaim: gitmcp-weaviate}
+            exp_annotations: {summary: The volume gitmcp-weaviate is over 75% full.}

@@ -143,13 +143,28 @@ class Platform:
 
 
 @contextmanager
-def installed(folder: Path, *, model="none", github=None, prepare=None, show_logs=True, **values):
+def installed(
+    folder: Path,
+    *,
+    model="none",
+    github=None,
+    prepare=None,
+    show_logs=True,
+    weaviate_program=None,
+    **values,
+):
     """`prepare(cluster)` runs before the install; keywords are chart values."""
     with ExitStack() as stack:
         cluster = stack.enter_context(control_plane(folder / "control-plane"))
         github = stack.enter_context(github or GitHub(folder / "github"))
         image = {"GITMCP_MODEL": model}
-        kubelet = Kubelet(cluster, folder / "node", image_env=image, host_paths=[folder.parent])
+        kubelet = Kubelet(
+            cluster,
+            folder / "node",
+            image_env=image,
+            host_paths=[folder.parent],
+            weaviate=weaviate_program,
+        )
         stack.enter_context(kubelet)
         base = {
             "publicUrl": "http://mcp.example.com",

@@ -16,9 +16,9 @@ from support.programs import program
 CASES = Path(__file__).with_name("alert_cases.yaml")
 
 
-def render(**monitoring):
-    command = [program("helm"), "template", "gitmcp", CHART, "--values", "-"]
-    values = json.dumps({"monitoring": monitoring})
+def render(others=None, **monitoring):
+    command = [program("helm"), "template", "gitmcp", CHART, "-n", "default", "--values", "-"]
+    values = json.dumps({"monitoring": monitoring} | (others or {}))
     done = subprocess.run(command, input=values, capture_output=True, text=True, check=True)
     return [each for each in yaml.safe_load_all(done.stdout) if each]
 
@@ -66,6 +66,23 @@ def test_alerts_can_be_labelled_left_out_and_linked(everything):
     assert set(alerts_in(everything)) - set(alerts_in(objects)) == {"GitMcpCatalogOld"}
     link = alerts_in(objects)["GitMcpHighErrorRate"]["annotations"]["runbook_url"]
     assert link == "https://docs.example/m#gitmcphigherrorrate"
+
+
+@pytest.mark.parametrize(
+    ("values", "claims"),
+    [
+        ({"fullnameOverride": "docs"}, ["docs-weaviate"]),
+        ({"store": "embedded"}, ["gitmcp-snapshots"]),
+        ({"weaviate": {"persistence": {"existingClaim": "own"}}}, ["own"]),
+        ({"weaviate": {"external": {"url": "https://weaviate.example"}}}, []),
+    ],
+)
+def test_the_volume_alert_watches_the_claim_that_is_mounted(values, claims):
+    objects = render(values, alerts={"enabled": True})
+    alert = alerts_in(objects).get("GitMcpVolumeFilling", {"expr": ""})
+
+    assert re.findall(r'persistentvolumeclaim="(.*?)"', alert["expr"]) == claims
+    assert set(re.findall(r'"claimName": "(.*?)"', json.dumps(objects))) == set(claims)
 
 
 def test_dashboards_have_the_structure_that_grafana_reads(everything):

@@ -8,6 +8,7 @@ from mcp import Client
 from cluster.platform import NAMESPACE, ROOT, condition, installed, secret_manifest
 from gitmcp_gateway.access.callers import digest_of
 from support.client import get
+from support.weaviate_server import binary, needs_program
 
 KEY = "the-payments-key"
 
@@ -23,9 +24,12 @@ def ask(url, query):
 
 
 @pytest.mark.timeout(900)
-@pytest.mark.parametrize("store", ["weaviate", "embedded"])
+@pytest.mark.parametrize(
+    "store", ["weaviate", "embedded", pytest.param("live", marks=needs_program)]
+)
 def test_the_whole_story(store, tmp_path, model_folder):
-    with installed(tmp_path, model=model_folder, store=store) as platform:
+    chosen = {"weaviate_program": binary()} if store == "live" else {"store": store}
+    with installed(tmp_path, model=model_folder, **chosen) as platform:
         source = serves_what_is_applied(platform)
         follows_commits_and_starts_no_job_without_one(platform, source)
         recovers_once_a_secret_is_mended(platform)

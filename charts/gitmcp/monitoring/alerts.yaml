@@ -58,3 +58,14 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: A gateway cannot write its audit log, and will refuse calls.
+      - alert: GitMcpVolumeFilling
+        # Weaviate stops taking writes at 90%. The chart puts in its own namespace and claim.
+        expr: |
+          max by (persistentvolumeclaim) (
+            1 - kubelet_volume_stats_available_bytes{namespace="gitmcp",persistentvolumeclaim="gitmcp-weaviate"}
+              / kubelet_volume_stats_capacity_bytes
+          ) > 0.75
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The volume {{ $labels.persistentvolumeclaim }} is over 75% full."

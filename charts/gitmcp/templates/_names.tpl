@@ -51,3 +51,12 @@ http://{{ include "gitmcp.host" (list . "gateway") }}:{{ .Values.gateway.service
 {{- define "gitmcp.bundlesWeaviate" -}}
 {{ if and (eq .Values.store "weaviate") (not .Values.weaviate.external.url) }}true{{ end }}
 {{- end }}
+
+{{/* The claim that holds the snapshots. Empty with an external Weaviate. */}}
+{{- define "gitmcp.storeClaim" -}}
+{{- if eq .Values.store "embedded" -}}
+{{- .Values.embedded.persistence.existingClaim | default (include "gitmcp.name" (list . "snapshots")) -}}
+{{- else if include "gitmcp.bundlesWeaviate" . -}}
+{{- .Values.weaviate.persistence.existingClaim | default (include "gitmcp.name" (list . "weaviate")) -}}
+{{- end -}}
+{{- end }}

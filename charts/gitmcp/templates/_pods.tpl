@@ -65,7 +65,7 @@ securityContext:
 {{- if eq $root.Values.store "embedded" }}
 - name: snapshots
   persistentVolumeClaim:
-    claimName: {{ $root.Values.embedded.persistence.existingClaim | default (include "gitmcp.name" (list $root "snapshots")) | quote }}
+    claimName: {{ include "gitmcp.storeClaim" $root | quote }}
 {{- end }}
 {{- with $root.Values.caBundle.existingConfigMap }}
 - name: ca-bundle

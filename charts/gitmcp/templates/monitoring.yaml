@@ -32,11 +32,15 @@ spec:
 {{- $alerts := .Values.monitoring.alerts }}
 {{- if $alerts.enabled }}
 {{- $rules := list }}
-{{- range (first (.Files.Get "monitoring/alerts.yaml" | fromYaml).groups).rules }}
+{{- $claim := include "gitmcp.storeClaim" . }}
+{{- $disabled := concat $alerts.disabled (ternary (list "GitMcpVolumeFilling") list (empty $claim)) }}
+{{- $volume := printf "namespace=%q,persistentvolumeclaim=%q" .Release.Namespace $claim }}
+{{- $file := .Files.Get "monitoring/alerts.yaml" | replace `namespace="gitmcp",persistentvolumeclaim="gitmcp-weaviate"` $volume }}
+{{- range (first (fromYaml $file).groups).rules }}
 {{- if and .alert $alerts.runbookUrl }}
 {{- $_ := set .annotations "runbook_url" (printf "%s#%s" $alerts.runbookUrl (lower .alert)) }}
 {{- end }}
-{{- if not (has .alert $alerts.disabled) }}{{ $rules = append $rules . }}{{ end }}
+{{- if not (has .alert $disabled) }}{{ $rules = append $rules . }}{{ end }}
 {{- end }}
 ---
 apiVersion: monitoring.coreos.com/v1

@@ -3,10 +3,14 @@
 {{- include "gitmcp.secretVariable" (list "ADMIN_KEY" $secret "weaviate-admin-key") }}
 {{- include "gitmcp.secretVariable" (list "READ_KEY" $secret "weaviate-read-key") }}
 {{- include "gitmcp.fieldVariable" (list "CLUSTER_ADVERTISE_ADDR" "status.podIP") }}
-{{- /* The node's name is stored with its data, and its address changes with each Pod. */}}
+{{- /*
+The node's name is stored with its data, so it is fixed, and the address may then change with each
+Pod. A lone node waits for no peer, so its election after a start need not allow for a slow network.
+A snapshot is written once, so it is flushed early, which frees memory and speeds its searches.
+*/}}
 {{- include "gitmcp.variables" (dict
   "CLUSTER_HOSTNAME" "node1"
-  "RAFT_ENABLE_ONE_NODE_RECOVERY" "true"
+  "RAFT_TIMEOUTS_MULTIPLIER" "1"
   "CLUSTER_BASIC_AUTH_USERNAME" "node"
   "CLUSTER_BASIC_AUTH_PASSWORD" "$(ADMIN_KEY)"
   "AUTHENTICATION_ANONYMOUS_ACCESS_ENABLED" "false"
@@ -23,6 +27,7 @@
   "GO_PROFILING_DISABLE" "true"
   "GRPC_PORT" "50051"
   "LIMIT_RESOURCES" "true"
+  "PERSISTENCE_MEMTABLES_FLUSH_DIRTY_AFTER_SECONDS" "10"
   "PERSISTENCE_DATA_PATH" "/var/lib/weaviate") }}
 {{- end }}
 
@@ -61,7 +66,7 @@ spec:
       volumes:
         - name: data
           persistentVolumeClaim:
-            claimName: {{ $values.persistence.existingClaim | default (include "gitmcp.name" $self) | quote }}
+            claimName: {{ include "gitmcp.storeClaim" . | quote }}
         - {name: tmp, emptyDir: {}}
 ---
 apiVersion: v1

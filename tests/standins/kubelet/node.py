@@ -10,7 +10,6 @@ from pathlib import Path
 
 from standins.kubelet.network import Addresses, Proxy
 from standins.kubelet.pod import PodWorker, Run
-from standins.kubelet.probes import port_number
 from support.processes import eventually
 
 COMPONENT = "app.kubernetes.io/component"
@@ -20,10 +19,12 @@ class Kubelet:
     """Runs the cluster's Pods for as long as the `with` block lasts.
 
     `image_env` is what the platform's image sets, and is not rewritten. Nor is a path under
-    `host_paths`, even when a mount such as /tmp would hide it.
+    `host_paths`, even when a mount such as /tmp would hide it. `weaviate` is a real server's
+    program, to run in place of the stand-in.
     """
 
-    def __init__(self, cluster, folder: Path, *, image_env=None, host_paths=()):
+    def __init__(self, cluster, folder: Path, *, image_env=None, host_paths=(), weaviate=None):
+        self.weaviate = weaviate
         self.cluster = cluster
         self.folder = folder
         self.image_env = {name: str(value) for name, value in (image_env or {}).items()}
@@ -173,7 +174,7 @@ class Kubelet:
         spec = service["spec"]
         target = next(each["targetPort"] for each in spec["ports"] if each["port"] == port)
         return [
-            (run.address, port_number(run.pod["spec"]["containers"][0], target))
+            (run.address, run.port(target))
             for run in self.find(namespace=key[0])
             if run.ready and spec["selector"].items() <= run.labels.items()
         ]

@@ -26,6 +26,7 @@ class Run:
     address: str
     pid: int
     log_file: Path
+    moved_ports: dict[int, int]
     ready: bool = False
     exit_code: int | None = None
 
@@ -40,6 +41,10 @@ class Run:
     @property
     def labels(self):
         return self.pod["metadata"].get("labels", {})
+
+    def port(self, name_or_number) -> int:
+        declared = probes.port_number(self.pod["spec"]["containers"][0], name_or_number)
+        return self.moved_ports.get(declared, declared)
 
     @property
     def log(self):
@@ -131,7 +136,8 @@ class PodWorker:
         except OSError as error:
             return {"exitCode": 128, "reason": "StartError", "message": str(error)}
         process = tethered.process
-        run = Run(self.pod, launch.command, launch.env, self.sandbox.address, process.pid, log)
+        place = self.sandbox.address, process.pid, log, launch.moved_ports
+        run = Run(self.pod, launch.command, launch.env, *place)
         self.run = run
         self.node.runs.append(run)
         try:

@@ -21,6 +21,7 @@ class Launch:
     command: list[str]
     env: dict[str, str]
     termination_log: Path
+    moved_ports: dict[int, int]
 
 
 def expand(text, variables):
@@ -47,7 +48,7 @@ class Sandbox:
     def prepare(self) -> Launch:
         if len(self.pod["spec"]["containers"]) > 1 or self.pod["spec"].get("initContainers"):
             raise Waiting("CreateContainerError", "the stand-in runs one container in a Pod")
-        image = pull(self.container["image"], self.node.image_env)
+        image = pull(self.container["image"], self.node.image_env, self.node.weaviate)
         termination_log = self.folder / "termination-log"
         termination_log.write_text("")
         self._mounts[self.container["terminationMessagePath"]] = termination_log
@@ -62,7 +63,10 @@ class Sandbox:
         env |= {name: self.localize(value) for name, value in variables.items()}
         if any(each["mountPath"] == TOKEN_MOUNT for each in self.container.get("volumeMounts", [])):
             env["KUBECONFIG"] = str(self._kubeconfig())
-        return Launch(command + localized(self.container.get("args", [])), env, termination_log)
+        moved = {int(env[name]): port for name, port in image.moved_ports.items()}
+        env |= {name: str(port) for name, port in image.moved_ports.items()}
+        command += localized(self.container.get("args", []))
+        return Launch(command, env, termination_log, moved)
 
     def localize(self, text):
         text = ANY_ADDRESS.sub(self.address, text)
