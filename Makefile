@@ -4,7 +4,7 @@ BIN := .venv/bin
 SETUP := .venv/.installed
 
 .DEFAULT_GOAL := help
-.PHONY: help setup run test e2e lint format generate bench bench-platform lock wheel clean
+.PHONY: help setup run test e2e lint format generate bench bench-platform check-weaviate lock wheel clean
 
 help: ## List every task
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-15s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -46,6 +46,17 @@ bench: $(SETUP) ## Measure search quality and speed; ARGS picks sections, or --h
 
 bench-platform: $(SETUP) ## Measure load, the operator and a large repository; ARGS picks sections
 	PYTHONPATH=tests $(BIN)/python -m benchmarks.platform $(ARGS)
+
+# A Weaviate that we start listens on every address, so it gets a network with nothing but loopback.
+ISOLATED := $(if $(WEAVIATE_BINARY),unshare --map-root-user --net --mount sh -c 'ip link set lo up && exec "$$@"' -)
+WEAVIATE_BENCH := env PYTHONPATH=tests $(BIN)/python -m benchmarks.weaviate
+WEAVIATE_SECTIONS := serving story $(if $(WEAVIATE_BINARY),capacity)
+
+check-weaviate: $(SETUP) ## Test and measure a real Weaviate (docs/weaviate.md); ARGS picks sections
+	@test -n "$(WEAVIATE_BINARY)$(GITMCP_WEAVIATE_URL)" || { echo "Set WEAVIATE_BINARY or GITMCP_WEAVIATE_URL; see docs/weaviate.md." >&2; exit 2; }
+	$(WEAVIATE_BENCH) download >/dev/null
+	$(if $(filter tests,$(or $(ARGS),tests)),$(ISOLATED) $(BIN)/pytest -m live)
+	$(if $(filter-out tests,$(or $(ARGS),all)),$(ISOLATED) $(WEAVIATE_BENCH) $(filter-out tests,$(or $(ARGS),$(WEAVIATE_SECTIONS))))
 
 lock: ## Pin the dependencies of pyproject.toml in requirements/
 	$(BIN)/uv export --quiet --no-header --no-annotate --no-emit-project --no-dev --output-file requirements/runtime.txt

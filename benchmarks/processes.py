@@ -1,6 +1,7 @@
 """What a process and its children have used, as Linux tells it."""
 
 import os
+import re
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
@@ -28,3 +29,8 @@ def megabytes(pid: int) -> float:
         for children in Path(f"/proc/{pid}/task").glob("*/children"):
             total += sum(megabytes(int(child)) for child in children.read_text().split())
     return total
+
+
+def private_megabytes(pid: int) -> float:
+    """Without mapped files, which the kernel takes back before it enforces a memory limit."""
+    return int(re.search(r"RssAnon:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1000

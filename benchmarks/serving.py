@@ -104,6 +104,10 @@ class GitMcp(HttpServer):
         tool = f"search_{repository.partition('/')[2]}_{kind}"
         return self.call(f"/{repository}", tool, query=query, **more)
 
+    def snapshots(self) -> list[str]:
+        rows = self._request("GET", "/t/default/api/repos")["repos"]
+        return [snapshot["name"] for row in rows for snapshot in row["snapshots"]]
+
     def wait_until(self, pause: float = 0.1, **fields: object) -> float:
         """Returns the time at which every repository had these values."""
         deadline = time.monotonic() + _PATIENCE

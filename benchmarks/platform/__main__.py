@@ -3,13 +3,12 @@
 import sys
 
 from benchmarks.__main__ import main
-from benchmarks.platform import fleet, large, load, stores
+from benchmarks.platform import fleet, large, load
 
 SECTIONS = {
     "load": load.measure,
     "operator": fleet.measure,
     "large": large.measure,
-    "stores": stores.measure,
 }
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""A real Weaviate beside the embedded store."""
