@@ -43,7 +43,7 @@ jobs:
       - uses: actions/setup-python@v5
         with: {python-version: "3.11"}
       - run: make setup
-      - run: .venv/bin/pytest tests/core/test_store_contract.py
+      - run: .venv/bin/pytest tests/core -m live
         env:
           GITMCP_WEAVIATE_URL: http://localhost:8080
           GITMCP_WEAVIATE_API_KEY: for-this-run-only

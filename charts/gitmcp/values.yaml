@@ -159,7 +159,8 @@ weaviate:
     accessMode: ReadWriteOnce
     size: 20Gi
   resources:
-    requests: {cpu: 250m, memory: 1Gi}
+    # Each new question is a search here, so it asks for as much CPU as a gateway does.
+    requests: {cpu: 500m, memory: 1536Mi}
     limits: {memory: 4Gi}
   extraEnv: []
   podAnnotations: {}
