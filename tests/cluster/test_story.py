@@ -122,7 +122,10 @@ def leaves_nothing_after_a_delete(platform):
         )
         assert platform.snapshots() == []
         assert list(redis.scan_iter("gitmcp:cache:*")) == []
-        assert sorted(redis.hkeys("gitmcp:catalog:records")) == ["default/", "payments/"]
+        platform.wait(
+            lambda: sorted(redis.hkeys("gitmcp:catalog:records")) == ["default/", "payments/"],
+            "a catalog of tenants alone",
+        )
     assert platform.jobs() == []
     platform.wait(
         lambda: (
