@@ -1,1 +1,7 @@
 """Text to vectors."""
+
+import os
+
+# Both libraries report home by default, and read these when they are first imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")

@@ -56,7 +56,6 @@ def _in_cache(model: str) -> Path | None:
 
 def _from_hub(model: str) -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     import huggingface_hub as hub
 
