@@ -47,12 +47,15 @@ defaultTenant:
   spec:
     namespaces: [default]
     auth:
-      anonymous: true
+      # "auto" is true until the tenant is given apiKeys or oidc.
+      anonymous: auto
 
 gateway:
   replicas: 2
   # Host names to accept besides the public URL's and the Service's.
   allowedHosts: []
+  # Tenants that need a key close once no operator has confirmed their rules for this long.
+  accessMaxAge: 10m
   # How long a stopping Pod keeps serving while load balancers forget it.
   drainSeconds: 5
   service:
@@ -81,7 +84,10 @@ gateway:
 
 operator:
   # One acts at a time; any others wait for its Lease.
-  replicas: 1
+  replicas: 2
+  disruptionBudget:
+    enabled: true
+    maxUnavailable: 1
   # How long a replaced snapshot stays readable.
   gracePeriod: 10m
   # The namespaces in which the operator may read a `secretRef`. Empty means all.
@@ -269,3 +275,6 @@ caBundle:
 rbac:
   # Let the built-in view, edit and admin roles cover GitMcpRepos.
   aggregate: true
+
+# Do not set this. Values that `--reuse-values` carries over from the first chart lack it.
+valuesRevision: 2

@@ -34,6 +34,7 @@ def _default_data_dir() -> Path:
 
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 Duration = Annotated[str, AfterValidator(durations.checked)]
+PositiveDuration = Annotated[str, AfterValidator(durations.positive)]
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 CommaList = Annotated[list[str], NoDecode, BeforeValidator(_split_commas)]
 
@@ -61,6 +62,7 @@ class Settings(BaseSettings):
     redis_url: SecretStr | None = None
     cache_bytes: int = Field(default=128_000_000, ge=0)
     catalog_max_age: Duration = "2m"
+    access_max_age: PositiveDuration = "10m"
 
     weaviate_url: WebAddress | None = None
     weaviate_grpc_url: WebAddress | None = None
@@ -76,7 +78,7 @@ class Settings(BaseSettings):
     github_git_per_minute: int = Field(default=900, ge=1)
     webhook_secret: SecretStr | None = None
     git_timeout: Duration = "10m"
-    interval: Annotated[str, AfterValidator(durations.positive)] | None = None
+    interval: PositiveDuration | None = None
     first_answer_wait: Duration = "10s"
     grace_period: Duration = "10m"
     index_workers: int = Field(default=2, ge=1)
@@ -93,6 +95,7 @@ class Settings(BaseSettings):
 
     max_calls: int = Field(default=512, ge=1)
     max_streams: int = Field(default=2000, ge=1)
+    unauthenticated_per_minute: int = Field(default=600, ge=1)
     site_max_pages: int = Field(default=1000, ge=1)
     on_demand_max_mb: int = Field(default=1000, ge=1)
     max_file_bytes: int = Field(default=5_000_000, ge=1)

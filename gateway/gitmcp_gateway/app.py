@@ -12,6 +12,9 @@ from gitmcp_gateway.access.gate import Gate
 from gitmcp_gateway.legacy_sse import LegacySse
 from gitmcp_gateway.mcp_server import session_manager
 from gitmcp_gateway.plain_calls import with_plain_calls
+from gitmcp_gateway.protocol_errors import with_audited_errors
+from gitmcp_gateway.request_limits import RequestLimits
+from gitmcp_gateway.request_tracing import with_tracing
 from gitmcp_gateway.routes.endpoint import endpoint_routes
 from gitmcp_gateway.routes.oauth import oauth_routes
 from gitmcp_gateway.routes.probes import probe_routes
@@ -26,8 +29,11 @@ _USAGE_EVERY = 1.0
 
 
 def create_app(services: Services) -> Litestar:
-    gate, sessions = Gate(services), session_manager(services)
-    handle_mcp = with_plain_calls(sessions.app, sessions.handle_request)
+    gate = Gate(services)
+    sessions = session_manager(services, gate)
+    handle_mcp = with_audited_errors(
+        with_plain_calls(sessions.app, sessions.handle_request), services.witness
+    )
     sse = LegacySse(services, gate, handle_mcp)
 
     def refuse(request: AnyRequest, error: Exception) -> Response[Any]:
@@ -35,6 +41,7 @@ def create_app(services: Services) -> Litestar:
             reason = "NoSuchRoute" if error.status_code in (404, 405) else "BadRequest"
             error = Refusal(error.status_code, reason, error.detail, error.headers)
         assert isinstance(error, Refusal)
+        error = gate.throttle(visit_of(request), error)
         services.witness.refused(visit_of(request), error)
         if request.method == "GET" and "text/html" in request.headers.get("accept", ""):
             return pages.refusal(services, request, error)
@@ -63,6 +70,7 @@ def create_app(services: Services) -> Litestar:
             asset_route(),
             *endpoint_routes(services, gate, sse, handle_mcp),
         ],
+        middleware=[RequestLimits(services), with_tracing],
         guards=[gate.check],
         exception_handlers={Refusal: refuse, HTTPException: refuse},
         lifespan=[lifespan],

@@ -53,7 +53,7 @@ def describe_tools(endpoint: Endpoint) -> list[dict[str, Any]]:
     ]
 
 
-async def call_tool(services: Services, visit: Visit, name: str, given: dict[str, Any]) -> Outcome:
+async def call_tool(services: Services, visit: Visit, name: str, given: object) -> Outcome:
     """A tool's failure is an outcome. Raises `UnknownTool` only. Either way it is audited."""
     assert visit.endpoint is not None
     endpoint = visit.endpoint

@@ -21,6 +21,7 @@ from gitmcp_gateway.app import create_app
 from gitmcp_gateway.audit import AuditLog
 from gitmcp_gateway.backend import Backend
 from gitmcp_gateway.front_door import FrontDoor
+from gitmcp_gateway.http_protocol import BoundedHeadProtocol
 from gitmcp_gateway.listening import url_of
 from gitmcp_gateway.services import Services
 from gitmcp_gateway.witness import Witness
@@ -40,6 +41,7 @@ async def serve_http(
     *,
     is_ready: Callable[[], bool],
     catalog_age: Callable[[], float] = lambda: 0,
+    access_age: Callable[[], float] = lambda: 0,
 ) -> None:
     settings = backend.settings
     services = Services(
@@ -51,9 +53,12 @@ async def serve_http(
         settings.public_url or url_of(listener),
         is_ready,
         catalog_age,
+        access_age,
     )
     meaning = "Since this gateway's copy of the catalog was last known to be current."
     Gauge("gitmcp_catalog_age_seconds", meaning, registry=registry).set_function(catalog_age)
+    meaning = "Since the rules of access that this gateway applies were last confirmed."
+    Gauge("gitmcp_access_age_seconds", meaning, registry=registry).set_function(access_age)
     serve_metrics(registry, settings)
     _allow_many_files()
     # SQLite gives up Python's lock at each row, and by default would wait 5 ms to get it back.
@@ -79,6 +84,7 @@ class _Server(uvicorn.Server):
         config = uvicorn.Config(
             FrontDoor(create_app(services), services),
             interface="asgi3",
+            http=BoundedHeadProtocol,
             log_config=None,
             access_log=False,
             server_header=False,

@@ -9,15 +9,13 @@ from litestar import Response
 from litestar.response import Stream
 
 from gitmcp.shared.connection import RedisAway
-from gitmcp_gateway.access.gate import Gate
+from gitmcp_gateway.access.gate import RECHECK_EVERY, Gate
 from gitmcp_gateway.plain_calls import Handler
 from gitmcp_gateway.relay import Relay
 from gitmcp_gateway.services import Services
 from gitmcp_gateway.visits import AnyRequest, Refusal, Visit, visit_of
 
 SESSION = "sessionId"
-KEEP_ALIVE = 2.0
-"""Also how soon a stream ends once its key is removed."""
 STREAM_HEADERS = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
 
 
@@ -75,17 +73,16 @@ class LegacySse:
                 yield f"event: endpoint\ndata: {prefix}/{path}?{query}\n\n"
                 while not self._services.stopping.is_set() or not replies.empty():
                     try:
-                        reply = await asyncio.wait_for(replies.get(), KEEP_ALIVE)
+                        reply = await asyncio.wait_for(replies.get(), RECHECK_EVERY)
                     except TimeoutError:
-                        try:
-                            await self._gate.authenticate(visit, tenant)
-                        except Refusal:
-                            return
-                        yield ": keep-alive\n\n"
-                        continue
+                        reply = ""
                     if reply is None:
                         return
-                    yield f"event: message\ndata: {reply}\n\n"
+                    await self._gate.recheck(visit)
+                    yield f"event: message\ndata: {reply}\n\n" if reply else ": keep-alive\n\n"
+        except Refusal as refusal:
+            self._services.witness.refused(visit, refusal)
+            yield f": {refusal}\n\n"
         finally:
             self._open[tenant] -= 1
 

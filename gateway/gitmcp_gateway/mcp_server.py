@@ -9,17 +9,18 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.shared.exceptions import MCPError
 
 from gitmcp import __version__
-from gitmcp_gateway.calls import UnknownTool, call_tool, describe_tools
+from gitmcp_gateway.access.gate import Gate
+from gitmcp_gateway.calls import Outcome, UnknownTool, call_tool, describe_tools
 from gitmcp_gateway.endpoints import Endpoint
 from gitmcp_gateway.services import Services
-from gitmcp_gateway.visits import visit_of
+from gitmcp_gateway.visits import Refusal, visit_of
 
 _READ_ONLY = types.ToolAnnotations(read_only_hint=True)
 
 Context = ServerRequestContext[Any, Any]
 
 
-def session_manager(services: Services) -> StreamableHTTPSessionManager:
+def session_manager(services: Services, gate: Gate) -> StreamableHTTPSessionManager:
     async def on_list(context: Context, _: object) -> types.ListToolsResult:
         described = describe_tools(_endpoint(context))
         return types.ListToolsResult(
@@ -30,8 +31,12 @@ def session_manager(services: Services) -> StreamableHTTPSessionManager:
         visit = visit_of(context.request)
         try:
             outcome = await call_tool(services, visit, call.name, call.arguments or {})
+            await gate.recheck(visit)
         except UnknownTool as error:
             raise MCPError(types.INVALID_PARAMS, str(error)) from None
+        except Refusal as refusal:
+            services.witness.refused(visit, refusal)
+            outcome = Outcome(str(refusal), failed=True)
         visit.extra = outcome.extra
         return types.CallToolResult(
             content=[types.TextContent(text=outcome.text)], is_error=outcome.failed

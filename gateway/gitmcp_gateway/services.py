@@ -25,6 +25,8 @@ class Services:
     """The public URL, or else the address that is listened on."""
     is_ready: Callable[[], bool]
     catalog_age: Callable[[], float]
+    access_age: Callable[[], float] = lambda: 0
+    """Seconds since the tenants' rules were confirmed: by an operator, or by the manifests."""
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
     """Set on a signal, so that streams end and let the server stop."""
 

@@ -1,5 +1,6 @@
 """One HTTP request: what is known of it so far, and how it is turned away."""
 
+import secrets
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
@@ -22,7 +23,7 @@ _JSON_RPC_SERVER_ERROR = -32000
 class Visit:
     started: float
     address: str
-    trace_id: str = ""
+    trace_id: str = field(default_factory=lambda: secrets.token_hex(16))
     path: str = field(default="", repr=False)
     asked_for: str = field(default="", repr=False)
     """The repository that the path seems to name, for the record of a refusal at the gate."""
@@ -30,6 +31,9 @@ class Visit:
     body: bytes = field(default=b"", repr=False)
     tenant: TenantRecord | None = None
     caller: Caller | None = None
+    authenticated: float = 0
+    """When the credential was last checked, by the monotonic clock."""
+    audited: bool = False
     endpoint: Endpoint | None = None
     extra: dict[str, Any] = field(default_factory=dict)
     """Keys for beside a tool result's content, which the SDK's model would drop."""
@@ -43,7 +47,11 @@ class Visit:
 
 def visit_of(connection: Any) -> Visit:
     """From Litestar's request or the SDK's."""
-    visit: Visit = connection.scope[SCOPE_KEY]
+    return visit_in(connection.scope)
+
+
+def visit_in(scope: Any) -> Visit:
+    visit: Visit = scope[SCOPE_KEY]
     return visit
 
 
@@ -53,6 +61,8 @@ def path_of(connection: Connection) -> str:
 
 
 class Refusal(Exception):
+    is_audited = True
+
     def __init__(
         self,
         status: int,

@@ -104,11 +104,15 @@ class Witness:
             query = _masked(call.query, visit).encode(errors="replace")
             record["query_sha256"] = hashlib.sha256(query).hexdigest()
         self.audit.write(record)
+        visit.audited = True
 
     def refused(self, visit: Visit, refusal: Refusal) -> None:
         tenant = visit.tenant.name if visit.tenant else NO_TENANT
         self._refusals.labels(tenant, refusal.reason).inc()
         _describe_span(tenant, "refused", refusal.reason)
+        visit.audited = True
+        if not refusal.is_audited:
+            return
         record = _record("refusal", visit, time.perf_counter() - visit.started)
         record["caller"] = refusal.caller or record["caller"]
         self.audit.write(

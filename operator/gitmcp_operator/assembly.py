@@ -127,7 +127,13 @@ async def _lead(
         RedisDesk(redis), kube, cluster, tracker, catalog, sweeper, usage, settings, enqueue
     )
     cluster.on_repo = runner.on_turn = enqueue
-    cluster.on_rules = lambda: tenant_queue.add("tenants")
+
+    def on_rules() -> None:
+        # Not left to the queue, where a removed key could wait behind slow writes of status.
+        asyncio.get_running_loop().call_soon(tenants.follow)
+        tenant_queue.add("tenants")
+
+    cluster.on_rules = on_rules
     _measure(registry, repo_queue, runner, cluster)
 
     # The catalog is published only once it is whole, or gateways would drop what is not yet read.
@@ -136,7 +142,7 @@ async def _lead(
     await tenants.reconcile("tenants")
     tenant_queue.add("tenants")
     for work in (
-        CatalogPublisher(catalog, redis).run(),
+        CatalogPublisher(catalog, redis, watcher.tenants_age).run(),
         watcher.watch(after_start=stop_on_signals),  # Kopf takes the signals for itself.
         watcher.relist(),
         repo_queue.run(_RECONCILES_AT_ONCE),

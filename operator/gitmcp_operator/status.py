@@ -8,7 +8,7 @@ from gitmcp.indexing.lifecycle import Lifecycle
 from gitmcp.indexing.survey import DEFAULT
 from gitmcp.resources.common import Condition
 from gitmcp.resources.repo import GitMcpRepo, RepoStatus
-from gitmcp.resources.tenant import GitMcpTenant, TenantStatus
+from gitmcp.resources.tenant import OPEN_DESPITE_KEYS, GitMcpTenant, TenantStatus
 from gitmcp.snapshot import ref_at_commit, short_commit
 from gitmcp.urls import endpoint_url
 
@@ -51,7 +51,8 @@ def served_status(
 def tenant_status(
     tenant: GitMcpTenant, problem: GitMcpError | None, endpoint: str, repositories: int, now: float
 ) -> TenantStatus:
-    findings = [Finding(READY, "True", "Succeeded", "The tenant is published.")]
+    warning = f" {OPEN_DESPITE_KEYS}" if tenant.spec.auth.ignores_credentials else ""
+    findings = [Finding(READY, "True", "Succeeded", f"The tenant is published.{warning}")]
     if problem:
         findings = _stalled(problem) if problem.needs_person else [_not_ready(problem)]
     generation = tenant.metadata.generation

@@ -32,11 +32,11 @@ class TenantReconciler:
 
     async def reconcile(self, _: str) -> float:
         """All tenants together, since one's claim to a namespace bears on the others."""
-        self._follow()
+        self.follow()
         tenants = [parsed.resource for parsed in self.cluster.tenants.items.values()]
         await self.ledger.set_shares({t.metadata.name: t.spec.limits.github_share for t in tenants})
         lacking = await self._read_webhook_secrets(tenants)
-        self._follow()
+        self.follow()
         self.tracker.publish_tenants()
         served = Counter(t.life.tenant for t in self.tracker.repos.values() if not t.life.on_demand)
         for name, parsed in list(self.cluster.tenants.items.items()):
@@ -46,7 +46,7 @@ class TenantReconciler:
             await self.reporter.report(parsed.resource, status)
         return time.time() + _SECRETS_EVERY
 
-    def _follow(self) -> None:
+    def follow(self) -> None:
         for key in self.tracker.follow():
             self.enqueue(key)
 

@@ -6,7 +6,9 @@ their progress to each resource, and a thousand unchanged repositories should co
 
 import asyncio
 import logging
-from collections.abc import Callable
+import math
+import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
@@ -19,7 +21,7 @@ from gitmcp_operator.kube import JOBS, REPOS, TENANTS, Kind, Kube, KubeError
 from gitmcp_operator.mirror import Mirror
 from gitmcp_operator.settings import OperatorSettings
 
-_TENANTS_EVERY = 3
+_TENANTS_EVERY = 1
 """A removed key must stop working within seconds, even while a watch is silently broken."""
 _ALL_EVERY = 60
 
@@ -27,6 +29,11 @@ _ALL_EVERY = 60
 class Watcher:
     def __init__(self, kube: Kube, cluster: Cluster, settings: OperatorSettings) -> None:
         self._kube, self._cluster, self._settings = kube, cluster, settings
+        self._tenants_listed = -math.inf
+
+    def tenants_age(self) -> float:
+        """Seconds since the API server confirmed them. A silent watch confirms nothing."""
+        return time.monotonic() - self._tenants_listed
 
     async def list_all(self) -> None:
         await self._list_tenants()
@@ -37,13 +44,10 @@ class Watcher:
         )
 
     async def relist(self) -> None:
-        while True:
-            for _ in range(_ALL_EVERY // _TENANTS_EVERY):
-                await asyncio.sleep(_TENANTS_EVERY)
-                with suppress(KubeError):
-                    await self._list_tenants()
-            with suppress(KubeError):
-                await self.list_all()
+        # Apart, so that a long listing of repositories holds up no change of keys.
+        await asyncio.gather(
+            _repeat(self._list_tenants, _TENANTS_EVERY), _repeat(self.list_all, _ALL_EVERY)
+        )
 
     async def watch(self, after_start: Callable[[], None]) -> None:
         """Two Kopf instances, because we may see Jobs in our own namespace only."""
@@ -70,7 +74,9 @@ class Watcher:
             await asyncio.wait(tasks, timeout=3)
 
     async def _list_tenants(self) -> None:
+        asked = time.monotonic()
         self._cluster.tenants.on_list(*await self._kube.list(TENANTS.path()))
+        self._tenants_listed = max(asked, self._tenants_listed)
 
     def _registry(self) -> kopf.OperatorRegistry:
         registry, configuration = kopf.OperatorRegistry(), self._kube.configuration
@@ -103,6 +109,13 @@ class Watcher:
         )
         async def seen(event: kopf.RawEvent, **_: Any) -> None:
             mirror.on_event(event["type"], dict(event["object"]))
+
+
+async def _repeat(listing: Callable[[], Awaitable[None]], seconds: float) -> None:
+    while True:
+        await asyncio.sleep(seconds)
+        with suppress(KubeError):
+            await listing()
 
 
 def _kopf_settings() -> kopf.OperatorSettings:

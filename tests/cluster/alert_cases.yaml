@@ -69,10 +69,12 @@ tests:
       - {series: 'gitmcp_operator_leader{pod="two"}', values: 0+0x20}
       - {series: 'gitmcp_catalog_age_seconds{pod="one"}', values: 0+0x10 60+60x10}
       - {series: 'gitmcp_catalog_age_seconds{pod="two"}', values: 0+0x20}
+      - {series: 'gitmcp_access_age_seconds{pod="one"}', values: 1+0x10 60+60x10}
       - {series: 'gitmcp_audit_backlog{pod="one"}', values: 3+0x10 2000+2000x10}
     alert_rule_test:
       - {alertname: GitMcpNoLeadingOperator, eval_time: 10m}
       - {alertname: GitMcpCatalogOld, eval_time: 10m}
+      - {alertname: GitMcpAccessRulesOld, eval_time: 10m}
       - {alertname: GitMcpAuditLogStuck, eval_time: 10m}
       - alertname: GitMcpNoLeadingOperator
         eval_time: 18m
@@ -86,6 +88,12 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations:
               summary: A gateway cannot read the catalog, and will refuse tenants that need a key.
+      - alertname: GitMcpAccessRulesOld
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: No operator confirms the rules of access, so tenants that need a key will close.
       - alertname: GitMcpAuditLogStuck
         eval_time: 18m
         exp_alerts:

@@ -170,7 +170,7 @@ def installed(
             "publicUrl": "http://mcp.example.com",
             "github": {"url": github.url},
             "gateway": {"replicas": 1, "drainSeconds": 0},
-            "operator": {"gracePeriod": "12s"},
+            "operator": {"replicas": 1, "gracePeriod": "12s"},
             "jobs": {"maxConcurrent": 2},
             # A tenant's limit is not what these tests are about.
             "defaultTenant": {"spec": {"limits": {"requestsPerMinute": 100_000}}},

@@ -1,6 +1,7 @@
 """The chart, through real Helm, the real API server and real Redis."""
 
 import json
+import shutil
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -58,9 +59,9 @@ SERVERS_ONLY = {
 }
 
 
-def render(cluster, values, namespace="platform"):
+def render(cluster, values, namespace="platform", chart=CHART):
     """The chart's objects, and the index Job that the operator would make."""
-    text = cluster.helm("template", "gitmcp", CHART, "-n", namespace, values=values)
+    text = cluster.helm("template", "gitmcp", chart, "-n", namespace, values=values)
     objects = [each for each in yaml.safe_load_all(text) if each]
     job = yaml.safe_load(named(objects, "ConfigMap", "job-template")["data"]["job.yaml"])
     job["metadata"]["name"] = "gitmcp-index"
@@ -113,6 +114,54 @@ def test_only_the_gateway_is_told_of_the_chat_and_every_pod_of_private_ranges(cl
     assert {each["GITMCP_PRIVATE_RANGES"] for each in variables.values()} == {
         "10.20.0.0/16,fd00::/8"
     }
+
+
+KEYS = {"apiKeys": [{"name": "ci", "sha256": "0" * 64}]}
+
+
+@pytest.mark.parametrize(
+    ("auth", "carried_over", "anonymous"),
+    [
+        ({}, False, True),
+        (KEYS, False, False),
+        ({"oidc": {"issuer": "https://id.example"}}, False, False),
+        ({"apiKeys": []}, False, True),
+        ({"anonymous": False}, False, False),
+        ({"anonymous": None}, False, False),
+        (KEYS | {"anonymous": True}, False, True),
+        ({"anonymous": True}, True, True),
+        (KEYS | {"anonymous": True}, True, False),
+    ],
+)
+def test_keys_or_oidc_close_the_default_tenant(cluster, auth, carried_over, anonymous):
+    values = {"defaultTenant": {"spec": {"auth": auth}}}
+    objects = render(cluster, values | ({"valuesRevision": None} if carried_over else {}))
+
+    [tenant] = [each for each in objects if each["kind"] == "GitMcpTenant"]
+    assert tenant["spec"]["auth"].get("anonymous", False) is anonymous
+
+
+def test_two_operators_run_and_a_drain_takes_one_at_a_time(cluster):
+    objects = render(cluster, {})
+
+    operator = named(objects, "Deployment", "operator")["spec"]
+    budget = named(objects, "PodDisruptionBudget", "operator")["spec"]
+    assert (operator["replicas"], budget["maxUnavailable"]) == (2, 1)
+    assert budget["selector"] == operator["selector"]
+
+
+def test_the_values_of_the_first_chart_still_render(cluster, tmp_path):
+    """`helm upgrade --reuse-values` puts them in place of this chart's own."""
+    chart = shutil.copytree(CHART, tmp_path / "chart")
+    shutil.copy(
+        Path(__file__).parents[1] / "promises/data/values-0.1.0.yaml", chart / "values.yaml"
+    )
+
+    objects = render(cluster, {"defaultTenant": {"spec": {"auth": KEYS}}}, chart=chart)
+
+    [tenant] = [each for each in objects if each["kind"] == "GitMcpTenant"]
+    assert tenant["spec"]["auth"]["anonymous"] is False
+    assert container(objects, "redis")["image"].endswith("library/redis:8.8.0-alpine")
 
 
 def test_the_chart_names_this_version():

@@ -75,6 +75,17 @@ def test_an_emptied_redis_is_an_absent_catalog_and_not_an_empty_one(pair, redis_
     assert pair.follower.age > age
 
 
+def test_an_operator_that_sets_no_time_confirms_only_by_what_it_writes(pair, redis_server):
+    pair.run(pair.publisher.flush())
+    redis_server.client.persist("gitmcp:catalog:marker")
+
+    pair.run(pair.follower.refresh())
+    age = pair.follower.access_age
+    pair.run(pair.follower.refresh())
+
+    assert age < pair.follower.access_age < math.inf
+
+
 def test_a_newer_format_is_neither_read_nor_overwritten(pair, redis_server):
     redis_server.client.hset(
         "gitmcp:catalog:marker", mapping={"format": 2, "epoch": "e", "sequence": 0}

@@ -4,9 +4,11 @@ import os
 import resource
 import socket
 import subprocess
+from contextlib import ExitStack
 
 import pytest
 
+from gitmcp_gateway.http_protocol import MAX_HEAD
 from standins.github import GitHub
 from support.client import ACCEPT, post
 from support.processes import eventually
@@ -145,3 +147,43 @@ def test_streams_past_the_limit_are_refused_until_one_closes(server):
     for stream, _ in held:
         stream.close()
     eventually(lambda: status_of_another() == 200, "a place")
+
+
+@pytest.mark.parametrize(
+    "path", ["acme/plain/webhooks/github", "t/default/acme/plain/tree/main/webhooks/github/"]
+)
+def test_an_endpoint_that_ends_like_a_webhook_has_an_endpoints_limits(server, path):
+    headers = ACCEPT | {"Content-Type": "application/json"}
+
+    large = post(f"{server.url}/{path}", content=b" " * 2_000_000, headers=headers)
+    deep = post(f"{server.url}/{path}", content=b"[" * 100, headers=headers)
+
+    assert (large.status_code, deep.json()["error"]["data"]["reason"]) == (413, "TooDeep")
+
+
+def test_a_webhook_takes_a_large_event(server):
+    assert post(f"{server.url}/webhooks/github", content=b" " * 2_000_000).status_code == 401
+
+
+def test_a_connection_that_brings_no_whole_head_is_closed(server):
+    health = b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n"
+    sent = {
+        "nothing": b"",
+        "half a head": health,
+        "half a second head": health + b"\r\n",
+        "an endless head": health + b"X: " + b"y" * 30_000,
+    }
+    address = "127.0.0.1", int(server.url.rpartition(":")[2])
+    with ExitStack() as stack:
+        links = {name: stack.enter_context(socket.create_connection(address, 60)) for name in sent}
+        for name, link in links.items():
+            link.sendall(sent[name])
+        while not links["half a second head"].recv(1000).endswith(b"ok"):
+            pass
+        links["half a second head"].sendall(health)
+        links["an endless head"].sendall(b"y" * (MAX_HEAD + 1))
+
+        ends = {name: link.recv(1000)[9:12] for name, link in links.items()}
+        assert links["half a head"].recv(1) == b""
+
+    assert list(ends.values()) == [b"", b"408", b"408", b"431"]

@@ -14,7 +14,7 @@ from gitmcp.snapshot import SnapshotName
 from gitmcp.sources.refs import Refs
 from gitmcp_gateway.access.hosts import HostRules
 from gitmcp_gateway.endpoints import parse_endpoint
-from gitmcp_gateway.front_door import MAX_NESTING, _nests_too_deeply
+from gitmcp_gateway.request_limits import MAX_NESTING, _nests_too_deeply
 from gitmcp_gateway.tools.toolsets import tools_of
 
 SETTINGS = Settings(public_url="https://mcp.example.com")

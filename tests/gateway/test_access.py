@@ -31,10 +31,19 @@ from gitmcp_gateway.tools.arguments import schema_of
 from gitmcp_gateway.tools.toolsets import tools_of
 from gitmcp_gateway.witness import Witness
 from standins.github import GitHub
-from support.client import ACCEPT, get
+from support.client import ACCEPT, get, post
 from support.processes import eventually
 from support.server import Server, run_gitmcp
-from support.tenancy import key_entry, measured, repo, secret, tenant, write_manifests
+from support.tenancy import (
+    audit_records,
+    key_entry,
+    measured,
+    new_trace,
+    repo,
+    secret,
+    tenant,
+    write_manifests,
+)
 
 PRIVATE = {
     "README.md": "# Vault\n\nThe combination is marmalade.\n",
@@ -325,6 +334,65 @@ def test_host_and_origin_are_checked(world, headers, status):
 
     assert reply.status_code == status
     assert ("access-control-allow-origin" in reply.headers) == (status == 200)
+
+
+def test_requests_without_a_credential_are_limited_and_cost_a_good_key_nothing(serve, tmp_path):
+    manifests = write_manifests(tmp_path / "team.yaml", tenant("team", key_entry("ci", "key")))
+    audit = tmp_path / "audit.log"
+    server = serve("-f", manifests, unauthenticated_per_minute=3, audit_log=audit)
+    elsewhere = {"X-Forwarded-For": "192.0.2.7"}
+
+    replies = [server.client("t/team/docs", key).post("ping") for key in (None, "wrong") * 4]
+
+    assert [reply.status_code for reply in replies] == [401] * 3 + [429] * 5
+    assert {"www-authenticate", "retry-after"} <= replies[-1].headers.keys()
+    assert get(f"{server.url}/badge/acme/widget").status_code == 429
+    assert server.client("t/team/docs", "key").post("ping").status_code == 200
+    assert server.client("t/team/docs", headers=elsewhere).post("ping").status_code == 401
+    assert len(audit_records(audit, reason="AddressRateLimit")) == 1
+    assert measured(server.url, "gitmcp_refusals_total", reason="AddressRateLimit") == 6
+
+
+@pytest.mark.parametrize("revision", ["2025-06-18", "2026-07-28"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "{",
+        "[]",
+        '{"jsonrpc": "2.0", "id": 1}',
+        '{"jsonrpc": "2.0", "id": 1, "method": "no/such"}',
+        '{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": 7}}',
+        '{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "no_such"}}',
+    ],
+)
+def test_a_message_that_is_rejected_is_audited_once(world, body, revision):
+    trace_id, headers = new_trace()
+    headers |= ACCEPT | {"Authorization": "Bearer right", "Content-Type": "application/json"}
+
+    reply = post(
+        f"{world.server.url}/t/owner/docs",
+        content=body,
+        headers=headers | {"MCP-Protocol-Version": revision},
+    )
+
+    [record] = audit_records(world.folder / "audit.log", trace_id=trace_id)
+    assert "error" in reply.json()
+    assert (record["caller"], bool(record["reason"])) == ("key:right", True)
+
+
+def test_a_message_that_is_no_call_and_is_answered_is_not_audited(world):
+    trace_id, headers = new_trace()
+
+    assert world.server.client("t/owner/docs", "right", headers=headers).tools()
+    assert audit_records(world.folder / "audit.log", trace_id=trace_id) == []
+
+
+def test_an_anonymous_tenant_with_keys_gets_a_warning(tmp_path):
+    both = tenant("team", key_entry("ci", "key"), auth={"anonymous": True})
+
+    [warning] = declare([], [write_manifests(tmp_path / "t.yaml", both)], Settings()).warnings
+
+    assert "keep nobody out" in warning
 
 
 @pytest.mark.parametrize(("host", "warns"), [("127.0.0.1", False), ("0.0.0.0", True)])

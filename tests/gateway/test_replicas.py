@@ -13,15 +13,15 @@ from gitmcp.shared.connection import RedisConnection
 from support.processes import eventually
 from support.redis_server import RedisServer
 from support.server import Server
-from support.tenancy import key_entry, tenant
+from support.tenancy import key_entry, measured, tenant
 
 
-def publish(redis_server, *tenants):
+def publish(redis_server, *tenants, age=0):
     async def flush():
         catalog, redis = Catalog(), RedisConnection(redis_server.url)
         for each in tenants:
             catalog.put(TenantRecord(name=each["metadata"]["name"], spec=each["spec"]))
-        await CatalogPublisher(catalog, redis).flush()
+        await CatalogPublisher(catalog, redis, lambda: age).flush()
         await redis.close()
 
     asyncio.run(flush())
@@ -64,6 +64,28 @@ def test_a_removed_key_dies_on_every_replica(redis, gateways):
     publish(redis, tenant("team"))
 
     assert eventually(lambda: statuses(gateways, "team", "key") == [401, 401], "the key to die")
+
+
+def test_rules_that_no_operator_confirms_close_every_tenant_that_guards_something(redis_server):
+    tenants = (
+        tenant("keyed", key_entry("ci", "key"), limits={"requestsPerMinute": 100_000}),
+        tenant("private", auth={"anonymous": True, "allowPrivate": True}),
+        tenant("open", auth={"anonymous": True}),
+    )
+
+    def seen_by(gateway):
+        return [statuses([gateway], name, "key")[0] for name in ("keyed", "private", "open")]
+
+    publish(redis_server, *tenants, age=3600)
+    # It starts after the operator's last word, and still knows how old that is.
+    with Server(["gateway"], redis_url=redis_server.url, access_max_age="30m") as gateway:
+        assert seen_by(gateway) == [503, 503, 200]
+        assert "GITMCP_ACCESS_MAX_AGE" in gateway.client("t/keyed/docs", "key").post("ping").text
+        assert 3600 < measured(gateway.url, "gitmcp_access_age_seconds") < 3700
+
+        publish(redis_server, *tenants, age=1795)
+        eventually(lambda: seen_by(gateway) == [200, 200, 200], "the tenants to open")
+        eventually(lambda: seen_by(gateway) == [503, 503, 200], "the tenants to close")
 
 
 def test_with_an_old_catalog_only_anonymous_tenants_are_served(redis, gateways):

@@ -52,6 +52,12 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: A gateway cannot read the catalog, and will refuse tenants that need a key.
+      - alert: GitMcpAccessRulesOld
+        expr: max(gitmcp_access_age_seconds) > 60
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: No operator confirms the rules of access, so tenants that need a key will close.
       - alert: GitMcpAuditLogStuck
         expr: max(gitmcp_audit_backlog) > 1000
         for: 2m

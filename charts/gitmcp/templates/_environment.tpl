@@ -117,6 +117,7 @@ refuses duplicates.
 {{- end }}
 {{- include "gitmcp.variables" (dict
   "GITMCP_PORT" 8080
+  "GITMCP_ACCESS_MAX_AGE" .Values.gateway.accessMaxAge
   "GITMCP_ALLOWED_HOSTS" (concat $hosts .Values.gateway.allowedHosts | join ",")) }}
 {{- $chat := .Values.chat }}
 {{- if $chat.url }}

@@ -94,3 +94,31 @@ readinessProbe:
   periodSeconds: 5
   timeoutSeconds: 5
 {{- end }}
+
+{{/* Replicas on different nodes where there are any: (list $ COMPONENT). */}}
+{{- define "gitmcp.spread" -}}
+topologySpreadConstraints:
+  - topologyKey: kubernetes.io/hostname
+    maxSkew: 1
+    whenUnsatisfiable: ScheduleAnyway
+    labelSelector:
+      matchLabels: {{- include "gitmcp.selector" . | nindent 8 }}
+{{- end }}
+
+{{/* (list $ COMPONENT COMPONENT_VALUES). */}}
+{{- define "gitmcp.disruptionBudget" -}}
+{{- $self := initial . }}
+{{- with (last .).disruptionBudget }}
+{{- if .enabled }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {{- include "gitmcp.metadata" $self | nindent 2 }}
+spec:
+  maxUnavailable: {{ .maxUnavailable }}
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {{- include "gitmcp.selector" $self | nindent 6 }}
+{{- end }}
+{{- end }}
+{{- end }}

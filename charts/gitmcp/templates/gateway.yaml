@@ -19,12 +19,7 @@ spec:
       automountServiceAccountToken: false
       terminationGracePeriodSeconds: {{ add $values.drainSeconds 30 }}
       {{- include "gitmcp.podSettings" (list . $values) | nindent 6 }}
-      topologySpreadConstraints:
-        - topologyKey: kubernetes.io/hostname
-          maxSkew: 1
-          whenUnsatisfiable: ScheduleAnyway
-          labelSelector:
-            matchLabels: {{- include "gitmcp.selector" $self | nindent 14 }}
+      {{- include "gitmcp.spread" $self | nindent 6 }}
       containers:
         - name: gateway
           args: [gitmcp, gateway]
@@ -55,17 +50,7 @@ spec:
   selector: {{- include "gitmcp.selector" $self | nindent 4 }}
   ports:
     - {name: http, port: {{ $values.service.port }}, targetPort: http}
-{{- if $values.disruptionBudget.enabled }}
----
-apiVersion: policy/v1
-kind: PodDisruptionBudget
-metadata: {{- include "gitmcp.metadata" $self | nindent 2 }}
-spec:
-  maxUnavailable: {{ $values.disruptionBudget.maxUnavailable }}
-  unhealthyPodEvictionPolicy: AlwaysAllow
-  selector:
-    matchLabels: {{- include "gitmcp.selector" $self | nindent 6 }}
-{{- end }}
+{{- include "gitmcp.disruptionBudget" $role }}
 {{- if $values.autoscaling.enabled }}
 ---
 apiVersion: autoscaling/v2

@@ -21,6 +21,7 @@ spec:
     spec:
       serviceAccountName: {{ include "gitmcp.name" $self }}
       {{- include "gitmcp.podSettings" (list . $values) | nindent 6 }}
+      {{- include "gitmcp.spread" $self | nindent 6 }}
       containers:
         - name: operator
           args: [gitmcp-operator, run]
@@ -36,3 +37,4 @@ spec:
         - name: job-template
           configMap: {name: {{ include "gitmcp.name" (list . "job-template") }}}
         {{- include "gitmcp.volumes" $role | nindent 8 }}
+{{- include "gitmcp.disruptionBudget" $role }}

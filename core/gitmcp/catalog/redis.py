@@ -3,6 +3,9 @@
 A marker is written in the same transaction as the records. Without it the catalog is absent, not
 empty, so an emptied Redis never reads as "no tenants". An epoch names one complete writing, and a
 sequence number lets a follower fetch only what changed.
+
+The operator also sets the marker's time to live, whenever it confirms the rules of access. What has
+passed of that time is their age by Redis's clock, the same for every gateway, old or just started.
 """
 
 import asyncio
@@ -10,6 +13,7 @@ import logging
 import math
 import secrets
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -28,12 +32,18 @@ _POLL = 0.2
 _WHOLE_TIMEOUT = 20
 _CHANGES_PER_EPOCH = 100_000
 """A new epoch drops the traces of removed records."""
+_MARKER_LIFE_MS = 10**12
+"""About 30 years, so that the marker never expires."""
 
 
 class CatalogPublisher:
-    def __init__(self, catalog: Catalog, redis: RedisConnection) -> None:
+    def __init__(
+        self, catalog: Catalog, redis: RedisConnection, access_age: Callable[[], float] = lambda: 0
+    ) -> None:
+        """`access_age` gives the seconds since the catalog's tenants were known to be current."""
         self._catalog = catalog
         self._redis = redis
+        self._access_age = access_age
         self._marker: dict[str, str] = {}
         self._changed: set[str] = set()
         self._turn = asyncio.Lock()
@@ -48,7 +58,10 @@ class CatalogPublisher:
         async with self._turn:
             with suppress(RedisAway):
                 async with self._redis.use(_WHOLE_TIMEOUT) as redis:
+                    confirmed = time.monotonic() - self._access_age()
                     await self._publish(redis)
+                    age = time.monotonic() - confirmed
+                    await redis.pexpire(_MARKER, _MARKER_LIFE_MS - round(age * 1000))
 
     async def _publish(self, redis: Any) -> None:
         stored = await redis.hgetall(_MARKER)
@@ -99,12 +112,17 @@ class CatalogFollower:
         self._catalog = catalog
         self._redis = redis
         self._marker: dict[str, str] = {}
-        self._confirmed = -math.inf
+        self._confirmed = self._access_confirmed = -math.inf
 
     @property
     def age(self) -> float:
         """Seconds since the copy was last known to be current; infinite before the first."""
         return time.monotonic() - self._confirmed
+
+    @property
+    def access_age(self) -> float:
+        """Seconds since an operator confirmed the rules of access that the copy holds."""
+        return time.monotonic() - self._access_confirmed
 
     async def run(self) -> None:
         said = ""
@@ -118,15 +136,21 @@ class CatalogFollower:
 
     async def refresh(self) -> None:
         with suppress(RedisAway):
+            asked = time.monotonic()
             async with self._redis.use() as redis:
-                marker = await redis.hgetall(_MARKER)
+                reads = redis.pipeline(transaction=False).pttl(_MARKER).hgetall(_MARKER)
+                life_left, marker = await reads.execute()
             _check_format(marker)
             if "epoch" not in marker:
                 return
-            if marker != self._marker:
+            if changed := marker != self._marker:
                 async with self._redis.use(_WHOLE_TIMEOUT) as redis:
                     await self._fetch(redis, marker)
             self._confirmed = time.monotonic()
+            if life_left > 0:
+                self._access_confirmed = asked - (_MARKER_LIFE_MS - life_left) / 1000
+            elif changed:  # An older operator sets no time, and its writes are all that it tells.
+                self._access_confirmed = asked
 
     async def _fetch(self, redis: Any, marker: dict[str, str]) -> None:
         if marker["epoch"] == self._marker.get("epoch"):

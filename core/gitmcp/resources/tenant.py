@@ -18,6 +18,9 @@ from gitmcp.resources.common import (
 )
 
 EVERY_REPOSITORY = ["*/*"]
+OPEN_DESPITE_KEYS = (
+    "It is anonymous, so its keys and OIDC keep nobody out. Set auth.anonymous to false."
+)
 _AUDIENCE_NEEDS_GROUPS = (
     "an audience that other services may share needs groups; list some, or leave audience out"
 )
@@ -76,6 +79,10 @@ class Auth(Fields):
     """The keys that are accepted as `Authorization: Bearer`."""
     oidc: Oidc | None = None
     """An identity provider whose access tokens are accepted."""
+
+    @property
+    def ignores_credentials(self) -> bool:
+        return self.anonymous and bool(self.api_keys or self.oidc)
 
 
 class Limits(Fields):

@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+import time
 from dataclasses import replace
 from enum import Enum, auto
 
@@ -16,10 +17,13 @@ from gitmcp.settings import revealed
 from gitmcp.telemetry.tracing import span
 from gitmcp_gateway.access.callers import ANONYMOUS, Caller, find_key, has_expired
 from gitmcp_gateway.access.oidc import OidcVerifier
+from gitmcp_gateway.access.unauthenticated import AddressLimiter, Throttled
 from gitmcp_gateway.services import Services
 from gitmcp_gateway.visits import Connection, Refusal, Visit, path_of, visit_of
 
 METADATA_PATH = "/.well-known/oauth-protected-resource"
+RECHECK_EVERY = 1.0
+"""For whatever outlasts a moment: a stream, a chat's answer or a slow call."""
 _LOOKS_PER_MINUTE = 600
 _LONGEST_AUDIENCE = 32
 """In segments of a path."""
@@ -30,6 +34,8 @@ class Rule(Enum):
     """Open under any host name. Tells nothing that is a tenant's own."""
     PUBLIC = auto()
     """Open. Tells nothing that is a tenant's own."""
+    LIMITED = auto()
+    """As PUBLIC, but it costs work, so it counts against its sender's address."""
     SIGNED = auto()
     """For a body signed with the tenant's webhook secret, or the platform's."""
     TENANT = auto()
@@ -40,6 +46,8 @@ class Gate:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._oidc = OidcVerifier()
+        self._addresses = AddressLimiter(services.settings.unauthenticated_per_minute)
+        self._access_max_age = durations.seconds(services.settings.access_max_age)
         self._max_age = min(
             durations.seconds(services.settings.catalog_max_age),
             max(5, durations.seconds(services.settings.grace_period) / 2),
@@ -50,7 +58,9 @@ class Gate:
         if rule is Rule.PROBE:
             return
         self._check_host(connection)
-        if rule is Rule.PUBLIC:
+        if rule is Rule.LIMITED and (throttled := self._addresses.count(visit.address)):
+            raise throttled
+        if rule in (Rule.PUBLIC, Rule.LIMITED):
             return
         named, visit.path = connection.path_params.get("tenant"), path_of(connection)
         with span("auth"):
@@ -63,16 +73,37 @@ class Gate:
             await self.authenticate(visit, (named or DEFAULT_TENANT).lower())
             await self.spend(visit, is_work=connection.scope.get("method") == "POST")
 
+    def throttle(self, visit: Visit, refusal: Refusal) -> Refusal:
+        """Counts a refusal of an unknown caller. Past the address's limit it becomes a 429."""
+        known = visit.caller or refusal.caller
+        if known or refusal.status >= 500 or isinstance(refusal, Throttled):
+            return refusal
+        if throttled := self._addresses.count(visit.address):
+            throttled.headers = refusal.headers | throttled.headers
+        return throttled or refusal
+
+    async def recheck(self, visit: Visit) -> None:
+        """Raises unless the visit may still read all that it was admitted to."""
+        tenant, caller = visit.admitted
+        same_rules = self._services.catalog.tenants.get(tenant.name) is tenant
+        if same_rules and time.monotonic() - visit.authenticated < RECHECK_EVERY / 2:
+            return
+        await self.authenticate(visit, tenant.name)
+        now = visit.admitted[1]
+        if not all(map(now.may_read, caller.repositories)):
+            message = "What this key or token may read has been narrowed. Ask again."
+            raise Refusal(403, "AccessNarrowed", message)
+
     async def authenticate(self, visit: Visit, name: str) -> None:
-        """Sets the visit's tenant and caller. Whatever lasts, as a stream does, asks again."""
+        """Sets the visit's tenant and caller."""
         tenant = visit.tenant = self._tenant(name)
+        visit.authenticated = time.monotonic()
+        self._require_current_rules(tenant)
         auth, token = tenant.spec.auth, visit.token
         key = find_key(auth.api_keys, token) if token else None
         if auth.anonymous:
             known = key and not has_expired(key)
             caller = Caller(f"key:{key.name}" if key and known else ANONYMOUS)
-        elif self._services.catalog_age() > self._max_age:
-            raise _away("The catalog is out of date, so keys cannot be checked. Try again soon.")
         elif key:
             if has_expired(key):
                 raise self._unauthorized(visit, "KeyExpired", "The key has expired. Get a new one.")
@@ -123,6 +154,18 @@ class Gate:
         if self._services.catalog_age() > self._max_age:
             raise _away("The catalog cannot be read yet. Try again soon.")
         raise Refusal(404, "NoSuchTenant", "No such tenant here. Check the URL.")
+
+    def _require_current_rules(self, tenant: TenantRecord) -> None:
+        auth, services = tenant.spec.auth, self._services
+        if not auth.anonymous and services.catalog_age() > self._max_age:
+            raise _away("The catalog is out of date, so keys cannot be checked. Try again soon.")
+        is_guarded = not auth.anonymous or auth.allow_private
+        if is_guarded and services.access_age() > self._access_max_age:
+            raise _away(
+                "The rules of access have not been confirmed for over "
+                f"{services.settings.access_max_age} (GITMCP_ACCESS_MAX_AGE), so this tenant is "
+                "closed. Ask its administrator to check the operator, or the manifests."
+            )
 
     async def _by_token(self, visit: Visit, tenant: TenantRecord) -> Caller:
         assert tenant.spec.auth.oidc is not None

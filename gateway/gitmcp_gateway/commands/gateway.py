@@ -50,6 +50,7 @@ async def _run(
                 # Once it has had a catalog it stays ready: every replica loses Redis together.
                 is_ready=lambda: follower.age < math.inf and backend.model.settled,
                 catalog_age=lambda: follower.age,
+                access_age=lambda: follower.access_age,
             )
         finally:
             following.cancel()

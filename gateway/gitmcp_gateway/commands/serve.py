@@ -72,7 +72,7 @@ async def _run(
         await controller.apply(declarer.current)
         background = [
             tasks.create_task(controller.run()),
-            tasks.create_task(declarer.watch(controller.apply)),
+            tasks.create_task(declarer.watch(controller.declare)),
         ]
         try:
             # The web stack takes a second to import, in which the first index run gets under way.
@@ -86,6 +86,7 @@ async def _run(
                 audit,
                 registry,
                 is_ready=controller.is_ready,
+                access_age=lambda: declarer.age,
             )
         finally:
             for task in background:

@@ -31,6 +31,9 @@ class LocalController:
         self.backend = workshop.backend
         self.sweeper = LocalSweeper(self.backend)
         self.keepers: dict[Place, Keeper] = {}
+        self._wanted: dict[Place, Declared] = {}
+        self._stopping: list[Keeper] = []
+        self._declared = asyncio.Event()
         self._said: set[str] = set()
         self._running = False
         self._turn = asyncio.Lock()
@@ -40,28 +43,30 @@ class LocalController:
         return all(r.state == "failed" or (r.default and not r.pending) for r in records)
 
     async def apply(self, declarations: Declarations) -> None:
-        """Tenants and repositories change in one step, so none is seen under the wrong rules."""
-        catalog, wanted = self.backend.catalog, {each.place: each for each in declarations.repos}
-        async with self._turn:
-            gone = [
-                self._withdraw(place)
-                for place, keeper in list(self.keepers.items())
-                if wanted.get(place) != keeper.declared
-                and (place in wanted or not keeper.life.on_demand)
-            ]
-            for name in catalog.tenants.keys() - {t.metadata.name for t in declarations.tenants}:
-                catalog.remove(name)
-            for tenant in declarations.tenants:
-                name = tenant.metadata.name
-                secret = declarations.webhook_secrets.get(name, "")
-                catalog.put(TenantRecord(name=name, spec=tenant.spec, webhook_secret=secret))
-            await self._add([each for place, each in wanted.items() if place not in self.keepers])
-        for keeper in gone:
-            await keeper.stop()
+        self.declare(declarations)
+        await self._add_declared()
+
+    def declare(self, declarations: Declarations) -> None:
+        """Tenants change and repositories go in one step, so none is seen under the wrong rules.
+
+        It waits for nothing, or a stalled store could keep a removed key working.
+        """
+        catalog = self.backend.catalog
+        self._wanted = {each.place: each for each in declarations.repos}
+        for place, keeper in list(self.keepers.items()):
+            if not self._is_wanted(keeper.declared):
+                self._stopping.append(self._withdraw(place))
+        for name in catalog.tenants.keys() - {t.metadata.name for t in declarations.tenants}:
+            catalog.remove(name)
+        for tenant in declarations.tenants:
+            name = tenant.metadata.name
+            secret = declarations.webhook_secrets.get(name, "")
+            catalog.put(TenantRecord(name=name, spec=tenant.spec, webhook_secret=secret))
         for warning in declarations.warnings:
             if warning not in self._said:
                 log.warning("%s", warning)
         self._said = set(declarations.warnings)
+        self._declared.set()
 
     async def run(self) -> None:
         self._running = True
@@ -74,7 +79,9 @@ class LocalController:
                 tenants = self.backend.catalog.tenants.values()
                 shares = {t.name: t.spec.limits.github_share for t in tenants}
                 await self.backend.github.ledger.set_shares(shares)
-                await asyncio.sleep(0.5)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._declared.wait(), 0.5)
+                await self._add_declared()
                 with suppress(StoreUnavailable):
                     await self._retire()
                     if time.monotonic() - swept > min(60, self.sweeper.grace / 4):
@@ -82,7 +89,7 @@ class LocalController:
                         await self.sweeper.sweep(list(self.keepers.values()))
                         await self._retire_leftovers()
         finally:
-            await asyncio.gather(*(keeper.stop() for keeper in self.keepers.values()))
+            await asyncio.gather(*(k.stop() for k in (*self.keepers.values(), *self._stopping)))
 
     async def submit(self, request: WorkRequest) -> None:
         catalog = self.backend.catalog
@@ -105,15 +112,29 @@ class LocalController:
             )
             found.wake()
 
+    def _is_wanted(self, declared: Declared) -> bool:
+        wanted = self._wanted.get(declared.place)
+        return wanted == declared or (wanted is None and declared.on_demand)
+
+    async def _add_declared(self) -> None:
+        self._declared.clear()
+        async with self._turn:
+            await self._add([d for place, d in self._wanted.items() if place not in self.keepers])
+        while self._stopping:
+            await self._stopping.pop().stop()
+
     async def _add(self, declared: list[Declared]) -> None:
         """Serves what an earlier run left, before any source is asked."""
+        if not declared:
+            return
         keepers = [Keeper(each, self._shop) for each in declared]
         owners = {keeper.life.owner for keeper in keepers}
         with suppress(StoreUnavailable):  # Each keeper then tries for itself, and says why.
             stored = await asyncio.to_thread(stored_snapshots, self.backend.store, owners)
             for keeper in keepers:
                 keeper.restore(stored[keeper.life.owner])
-        for keeper in keepers:
+        # The manifests may have changed while the store was read.
+        for keeper in (keeper for keeper in keepers if self._is_wanted(keeper.declared)):
             self.keepers[keeper.declared.place] = keeper
             keeper.publish()
             if self._running:

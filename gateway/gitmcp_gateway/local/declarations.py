@@ -10,7 +10,7 @@ from gitmcp.resources.admission import admit
 from gitmcp.resources.common import DEFAULT_TENANT, Metadata
 from gitmcp.resources.manifests import Manifests, load_manifests
 from gitmcp.resources.repo import DEFAULT_INTERVAL, GitMcpRepo, RepoSpec
-from gitmcp.resources.tenant import GitMcpTenant, webhook_secret_in
+from gitmcp.resources.tenant import OPEN_DESPITE_KEYS, GitMcpTenant, webhook_secret_in
 from gitmcp.settings import Settings
 from gitmcp.sources.address import is_remote, parse_source
 from gitmcp.sources.credentials import Credential, UsersOwn, from_secret
@@ -78,6 +78,8 @@ def declare(
     result.warnings += [f"{key} is not served: {error}" for key, error in admission.refused.items()]
     for name, tenant in tenants.items():
         _read_webhook_secret(tenant, manifests, result)
+        if tenant.spec.auth.ignores_credentials:
+            result.warnings.append(f"Warning about the tenant {name}: {OPEN_DESPITE_KEYS}")
         offers = tenant.spec.on_demand.enabled or any(each.tenant == name for each in repos)
         if tenant.spec.auth.anonymous and offers and not is_loopback(settings.host):
             result.warnings.append(

@@ -2,9 +2,12 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Sequence
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 from gitmcp.errors import GitMcpError
 from gitmcp.resources.manifests import manifest_files
@@ -13,7 +16,9 @@ from gitmcp_gateway.local.declarations import Declarations, declare, is_implied
 
 log = logging.getLogger(__name__)
 
-_POLL = 0.5
+T = TypeVar("T")
+
+_POLL = 0.25
 
 
 class Declarer:
@@ -24,25 +29,42 @@ class Declarer:
         self._applied = self._state()
         self.current = declare(*self._given)
         self._default_was_declared = False
+        self._confirmed = time.monotonic()
+        # Its own, since searches on a stalled store can hold every shared one.
+        self._thread = ThreadPoolExecutor(1, "manifests")
 
-    async def watch(self, apply: Callable[[Declarations], Awaitable[None]]) -> None:
-        seen = self._applied
+    @property
+    def age(self) -> float:
+        """Seconds since the manifests were seen to say what is in force."""
+        return time.monotonic() - self._confirmed if self._given[1] else 0
+
+    async def watch(self, apply: Callable[[Declarations], None]) -> None:
+        seen = tried = self._applied
         while self._given[1]:
             await asyncio.sleep(_POLL)
-            earlier, seen = seen, await asyncio.to_thread(self._state)
+            looked = time.monotonic()
+            earlier, seen = seen, await self._off_loop(self._state)
             # An editor may be halfway through saving, so a change must hold still first.
-            if seen != earlier or seen == self._applied:
-                continue
-            self._applied = seen
-            try:
-                self.current = await asyncio.to_thread(self._read_again)
-            except GitMcpError as error:
-                log.error(
-                    "%s The manifests as last read stay in force.", str(error).rstrip(".") + "."
-                )
-            else:
-                await apply(self.current)
-                log.info("Read the manifests again")
+            if seen == earlier != tried:
+                tried = seen
+                try:
+                    self.current = await self._off_loop(self._read_again)
+                except GitMcpError as error:
+                    log.error(
+                        "%s The manifests as last read stay in force. Tenants that need a key "
+                        "close in %s.",
+                        str(error).rstrip(".") + ".",
+                        self._given[2].access_max_age,
+                    )
+                else:
+                    apply(self.current)
+                    self._applied = seen
+                    log.info("Read the manifests again")
+            if seen == self._applied:
+                self._confirmed = looked
+
+    async def _off_loop(self, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
 
     def _read_again(self) -> Declarations:
         sources, manifests, settings = self._given

@@ -27,7 +27,7 @@ def status_routes(services: Services) -> list[HTTPRouteHandler]:
 
     @get(
         ["/t/{tenant:str}/badge/{owner:str}/{repo:str}", "/badge/{owner:str}/{repo:str}"],
-        rule=Rule.PUBLIC,
+        rule=Rule.LIMITED,
     )
     async def badge(request: AnyRequest) -> Response[dict[str, Any]]:
         """One that needs a key reads as one that does not exist: no calls."""

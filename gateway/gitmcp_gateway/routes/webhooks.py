@@ -16,6 +16,8 @@ from gitmcp_gateway.services import Services
 from gitmcp_gateway.visits import AnyRequest, Refusal, visit_of
 
 _REFRESHING = ("push", "create", "delete", "repository", "public", "release")
+_LARGEST_EVENT = 25_000_000
+"""GitHub sends none larger."""
 
 
 class _Repository(BaseModel):
@@ -31,7 +33,10 @@ class _Event(BaseModel):
 
 def webhook_routes(services: Services) -> list[HTTPRouteHandler]:
     @post(
-        ["/t/{tenant:str}/webhooks/github", "/webhooks/github"], rule=Rule.SIGNED, status_code=202
+        ["/t/{tenant:str}/webhooks/github", "/webhooks/github"],
+        rule=Rule.SIGNED,
+        max_body=_LARGEST_EVENT,
+        status_code=202,
     )
     async def github(request: AnyRequest) -> dict[str, int]:
         visit = visit_of(request)

@@ -39,7 +39,9 @@ class Arguments(BaseModel):
         return next(filter(None, (getattr(self, n, "") for n in ("query", "library", "url"))), "")
 
     @classmethod
-    def parse(cls, given: dict[str, Any]) -> Self:
+    def parse(cls, given: object) -> Self:
+        if not isinstance(given, dict):
+            raise InvalidInput("The arguments must be one JSON object.")
         try:
             return cls.model_validate(given)
         except ValidationError as error:

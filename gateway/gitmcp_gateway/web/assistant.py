@@ -40,7 +40,7 @@ class Assistant:
     ) -> None:
         assert visit.endpoint is not None
         self._services, self._gate, self._visit, self._tell = services, gate, visit, tell
-        self._tenant, target = visit.admitted[0].name, visit.endpoint.target
+        target = visit.endpoint.target
         subject = target.repository if target else "the repositories that the tools reach"
         self._instructions = _INSTRUCTIONS.format(subject=subject)
         self._tools = [_as_function(tool) for tool in describe_tools(visit.endpoint)]
@@ -90,16 +90,16 @@ class Assistant:
         await self._tell({"type": "formatted", "html": html, "rest": rest})
 
     async def _call(self, call: ToolCall) -> dict[str, Any]:
-        # A key can be removed, and a limit used up, while an answer is being written.
-        await self._gate.authenticate(self._visit, self._tenant)
+        await self._gate.recheck(self._visit)
         await self._gate.spend(self._visit)
         await self._tell({"type": "call", "name": call.name, "arguments": call.arguments})
         try:
             arguments = _ARGUMENTS.validate_json(call.arguments or "{}")
-            outcome = await call_tool(self._services, self._visit, call.name, arguments)
         except ValidationError:
-            call.arguments = "{}"  # Some servers refuse a history that holds broken JSON.
-            outcome = Outcome("The arguments must be one JSON object.", failed=True)
+            # Some servers refuse a history that holds broken JSON.
+            arguments, call.arguments = None, "{}"
+        try:
+            outcome = await call_tool(self._services, self._visit, call.name, arguments)
         except UnknownTool as error:
             outcome = Outcome(str(error), failed=True)
         citations = citations_in(outcome, self._record, self._services.settings.github_url)

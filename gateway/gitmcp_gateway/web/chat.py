@@ -9,8 +9,8 @@ from litestar.background_tasks import BackgroundTask
 from litestar.response import Stream
 
 from gitmcp.telemetry.logs import log_traceback
-from gitmcp_gateway.access.gate import Gate
-from gitmcp_gateway.legacy_sse import KEEP_ALIVE, STREAM_HEADERS
+from gitmcp_gateway.access.gate import RECHECK_EVERY, Gate
+from gitmcp_gateway.legacy_sse import STREAM_HEADERS
 from gitmcp_gateway.services import Services
 from gitmcp_gateway.visits import AnyRequest, Refusal, Visit, visit_of
 from gitmcp_gateway.web.assistant import Assistant, Event
@@ -61,42 +61,54 @@ async def _events(
     async def work() -> None:
         assistant = Assistant(services, gate, visit, queue.put)
         if failure := await _failure_of(assistant, conversation, services, visit):
-            await queue.put({"type": "error", "message": failure})
+            await queue.put(failure)
 
     working = asyncio.create_task(work())
     try:
         while not services.stopping.is_set():
             try:
-                event = await asyncio.wait_for(queue.get(), KEEP_ALIVE)
+                event = await asyncio.wait_for(queue.get(), RECHECK_EVERY)
             except TimeoutError:
-                yield ": keep-alive\n\n"
-                continue
-            yield _framed(event)
-            if event["type"] in _FINAL:
+                event = None
+            if event is None or event["type"] != "error":
+                await gate.recheck(visit)
+            yield _framed(event) if event else ": keep-alive\n\n"
+            if event and event["type"] in _FINAL:
                 return
-        yield _framed({"type": "error", "message": "The server is restarting. Ask again."})
+        yield _framed(_error("The server is restarting. Ask again."))
+    except Refusal as refusal:
+        yield _framed(_refused(services, visit, refusal))
     finally:
         working.cancel()
 
 
 async def _failure_of(
     assistant: Assistant, conversation: Conversation, services: Services, visit: Visit
-) -> str | None:
+) -> Event | None:
     try:
         async with asyncio.timeout(LONGEST_ANSWER):
             await assistant.answer(conversation)
     except Refusal as refusal:
-        services.witness.refused(visit, refusal)
-        return str(refusal)
+        return _refused(services, visit, refusal)
     except ModelFailed as error:
         log.warning("A chat with %s failed: %s", conversation.model, error)
-        return str(error)
+        return _error(str(error))
     except TimeoutError:
-        return f"The answer took more than {LONGEST_ANSWER // 60} minutes. Try a narrower question."
+        minutes = LONGEST_ANSWER // 60
+        return _error(f"The answer took more than {minutes} minutes. Try a narrower question.")
     except Exception as error:
         log_traceback(log, "A chat", error)
-        return "The server failed on this question. Its log has the cause."
+        return _error("The server failed on this question. Its log has the cause.")
     return None
+
+
+def _error(message: str) -> Event:
+    return {"type": "error", "message": message}
+
+
+def _refused(services: Services, visit: Visit, refusal: Refusal) -> Event:
+    services.witness.refused(visit, refusal)
+    return _error(str(refusal))
 
 
 def _framed(event: Event) -> str:
