@@ -37,6 +37,8 @@ def measure(space: Workspace, report: Report) -> None:
     target = "most answered; nothing left after a delete"
     met = 2 * score["answered"] > score["answerable"] and not left
     report.target("httpx, declared by kubectl apply", target, figure, met=met)
+    if not met:
+        raise RuntimeError(f"the story failed: {figure}")
 
 
 def _server() -> dict[str, Any]:
@@ -64,6 +66,8 @@ def _ask(url: str, query: str) -> str:
     async def call() -> str:
         async with Client(url) as client:
             result = await client.call_tool("search_httpx_documentation", {"query": query})
+        if result.is_error:
+            raise RuntimeError(result.content[0].text)
         return result.content[0].text
 
     return asyncio.run(call())

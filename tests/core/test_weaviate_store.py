@@ -490,3 +490,15 @@ print(*stores[1].names())
             server.terminate()
     assert (ran.stdout, ran.stderr) == (b"refused refused refused s0\n", b"")
     assert server.returncode == 0
+
+
+@also_live
+def test_a_wrong_port_is_blamed_on_the_setting_that_may_hold_it(serve):
+    server = serve()
+    with (
+        closing(WeaviateStore(server.url, grpc_url="http://127.0.0.1:9")) as store,
+        pytest.raises(StoreUnavailable, match=r"over gRPC.*and GITMCP_WEAVIATE_GRPC_URL"),
+    ):
+        write(store)
+    with pytest.raises(InvalidInput, match="GITMCP_WEAVIATE_URL and GITMCP_WEAVIATE_GRPC_URL"):
+        WeaviateStore(server.grpc_url, grpc_url=server.grpc_url)

@@ -88,7 +88,10 @@ class Connector:
             else Endpoint(f"{rest.address.rpartition(':')[0]}:{GRPC_PORT}", rest.secure)
         )
         if rest.address == self._rpc.address:
-            raise InvalidInput("GITMCP_WEAVIATE_GRPC_URL: must not name the port of the REST API")
+            raise InvalidInput(
+                "GITMCP_WEAVIATE_URL and GITMCP_WEAVIATE_GRPC_URL lead to the same port. "
+                "Weaviate's usual ones are 8080 for the first, and 50051 for the second."
+            )
         # A key read from a file often ends in a newline.
         self.api_key = (api_key or "").strip() or None
         if self.api_key and not (self.api_key.isascii() and self.api_key.isprintable()):
@@ -129,7 +132,9 @@ class Connector:
                 f"The server at {self._rest.address} is not Weaviate. Check GITMCP_WEAVIATE_URL."
             ) from None
         if version < _OLDEST_SERVER:
-            raise StoreUnavailable(f"Weaviate at {self.address} is too old. Upgrade it.")
+            raise StoreUnavailable(
+                f"Weaviate at {self.address} is too old. Upgrade it to 1.33 or newer."
+            )
 
     @cached_property
     def _trust(self) -> tuple[ssl.SSLContext, grpc.ChannelCredentials]:

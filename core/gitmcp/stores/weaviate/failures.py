@@ -63,9 +63,13 @@ _ABSENT = re.compile(
 )
 _CAP = re.compile(r"QUERY_MAXIMUM_RESULTS '([1-9]\d*)'")
 _CHECK_SERVER = "Check that it is running, and GITMCP_WEAVIATE_URL and GITMCP_WEAVIATE_GRPC_URL."
+_CHECK_GRPC = "Check that it is running, and GITMCP_WEAVIATE_GRPC_URL."
 _CHECK_TLS = "Check the URL's scheme and host, and GITMCP_WEAVIATE_CA_FILE."
 _TIMED_OUT = "did not answer in time. Check its load and its log."
-_FORBIDDEN = "does not let this key do that. Give GITMCP_WEAVIATE_API_KEY the rights."
+_FORBIDDEN = (
+    "does not let this key do that. Indexing needs a key that writes, and a gateway one that "
+    "reads: check GITMCP_WEAVIATE_API_KEY and its permissions."
+)
 _PROBLEMS = {
     # The server and the client each enforce the deadline, and either may be first.
     r"context deadline exceeded|RST_STREAM with error code 8": _TIMED_OUT,
@@ -107,7 +111,9 @@ def _from_refusal(refusal: Refused, server: str, api_key: str | None) -> Excepti
     if code == grpc.StatusCode.UNAVAILABLE:
         if "SSL_ERROR_SSL" in text:
             return StoreUnavailable(f"TLS with {server} failed for gRPC. {_CHECK_TLS}")
-        return Unreachable(f"{server} is unavailable. {_CHECK_SERVER}")
+        if text.startswith("HTTP "):
+            return Unreachable(f"{server} is unavailable. {_CHECK_SERVER}")
+        return Unreachable(f"{server} does not answer over gRPC. {_CHECK_GRPC}")
     if _ABSENT.search(text):
         return Absent()
     if cap := _CAP.search(text):
