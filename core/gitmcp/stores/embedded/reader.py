@@ -113,13 +113,13 @@ class EmbeddedSnapshot:
             return chosen
         inside = np.zeros_like(chosen)
         # "0" follows "/", so the range holds exactly the paths under the folder.
-        for first, last in self._rows(
-            "SELECT first_id, last_id FROM spans WHERE path = ? OR (path > ? AND path < ?)",
+        [(ids,)] = self._rows(
+            "SELECT json_group_array(id) FROM chunks WHERE path = ? OR (path > ? AND path < ?)",
             selection.path,
             selection.path + "/",
             selection.path + "0",
-        ):
-            inside[first : last + 1] = True
+        )
+        inside[json.loads(ids)] = True
         return chosen & inside
 
     def _best(self, ids: NDArray[Any], scores: NDArray[Any], limit: int) -> list[Hit]:

@@ -70,6 +70,8 @@ class EmbeddedWriter:
                 "INSERT INTO columns VALUES (?, ?)",
                 ((name, _pack(numbers)) for name, numbers in self._columns.items()),
             )
+            self._database.execute("CREATE INDEX chunks_by_path ON chunks (path)")
+            # Part of format 1, for the first release's reader. A file's ids are no single range.
             self._database.execute(
                 "INSERT INTO spans SELECT path, min(id), max(id) FROM chunks GROUP BY path"
             )
