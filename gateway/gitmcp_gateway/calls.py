@@ -76,14 +76,15 @@ async def call_tool(services: Services, visit: Visit, name: str, given: object) 
         except TimeoutError:
             raise Unavailable(f"The call took more than {LONGEST_CALL} s. Try again.") from None
         record.found, record.paths = reply.found, reply.paths
-        outcome, status = Outcome(reply.text, False, reply.paths, dict(reply.extra)), "success"
+        text = reply.text + arguments.remark
+        outcome, status = Outcome(text, False, reply.paths, dict(reply.extra)), "success"
     except GitMcpError as error:
         record.reason = error.reason
         if tool is None:
             services.witness.called(visit, record)
             raise
         outcome, status = (
-            Outcome(clipped(str(error), budget), True),
+            Outcome(clipped(str(error), budget) + (arguments.remark if arguments else ""), True),
             _URL_STATUS.get(type(error), "error"),
         )
     except Exception as error:

@@ -113,7 +113,6 @@ def test_pages_keep_to_max_tokens_and_rejoin(widget):
         ("search_widget_documentation", {"query": "a", "ref": "1  " * 80 + "!"}, "1  1|ref"),
         ("search_widget_code", {"query": "turn", "page": 50}, "page"),
         ("fetch_widget_documentation", {"cursor": "next"}, "cursor"),
-        ("fetch_widget_documentation", {"colour": "red"}, "colour"),
         ("read_file", {"path": "../../outside.md"}, "No such file"),
         ("read_file", {"path": "a\0b\nc"}, "No such file"),
         ("read_file", {"path": "README.md", "start_line": 0}, "start_line"),

@@ -1,15 +1,18 @@
 """Each tool's arguments. Every word of these schemas is paid for in each conversation."""
 
 from functools import cache
+from itertools import islice
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from gitmcp.errors import InvalidInput, describe_invalid
 from gitmcp.replies.reply import CHARACTERS_PER_TOKEN
+from gitmcp_gateway.tools.slips import is_empty, remark_on
 
 MIN_TOKENS, MAX_TOKENS = 100, 25_000
 MAX_QUERY = 2000
+_MOST_ARGUMENTS = 100
 
 
 def _text(shortest: int, longest: int) -> StringConstraints:
@@ -24,14 +27,27 @@ Count = Annotated[int, Field(ge=1)]
 
 
 class Arguments(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="ignore", frozen=True)
 
     default_tokens: ClassVar[int] = 5000
     max_tokens: Annotated[int, Field(ge=MIN_TOKENS)] | None = None
+    _remark: str = ""
+
+    @property
+    def remark(self) -> str:
+        """On what was ignored. It follows the reply, and the budget leaves room for it."""
+        return self._remark
 
     @property
     def budget(self) -> int:
-        return min(self.max_tokens or self.default_tokens, MAX_TOKENS) * CHARACTERS_PER_TOKEN
+        tokens = min(self.max_tokens or self.default_tokens, MAX_TOKENS)
+        return tokens * CHARACTERS_PER_TOKEN - len(self._remark)
+
+    def within_budget_of(self, other: "Arguments") -> Self:
+        """For a tool that hands its call on to another."""
+        handed_on = self.model_copy(update={"max_tokens": other.max_tokens})
+        handed_on._remark = other.remark
+        return handed_on
 
     @property
     def private_text(self) -> str:
@@ -42,13 +58,23 @@ class Arguments(BaseModel):
     def parse(cls, given: object) -> Self:
         if not isinstance(given, dict):
             raise InvalidInput("The arguments must be one JSON object.")
+        fields = cls.model_fields
+        ignored = {
+            name: value
+            for name, value in islice(given.items(), _MOST_ARGUMENTS)
+            if name not in fields or (not fields[name].is_required() and is_empty(name, value))
+        }
+        remark = remark_on(ignored, fields)
         try:
-            return cls.model_validate(given)
+            parsed = cls.model_validate({n: v for n, v in given.items() if n not in ignored})
         except ValidationError as error:
             raise InvalidInput(
                 f"Wrong arguments. {describe_invalid(error)[:200]}. "
-                f"This tool takes: {', '.join(schema_of(cls)['properties'])}."
+                f"This tool takes: {', '.join(schema_of(cls)['properties'])}. {remark}".rstrip()
             ) from None
+        if remark:
+            parsed._remark = f"\n\n{remark}"
+        return parsed
 
 
 class PagedArguments(Arguments):

@@ -31,7 +31,7 @@ async def fetch_url(call: Call, arguments: UrlArguments) -> Reply:
             return await _read(replace(call, target=site), str(url), arguments)
     match _linked(call, url):
         case Target() as target, None:
-            fetching = FetchArguments(cursor=arguments.cursor, max_tokens=arguments.max_tokens)
+            fetching = FetchArguments(cursor=arguments.cursor).within_budget_of(arguments)
             return await repo_tools.fetch(replace(call, target=target), fetching)
         case Target() as target, str(tree):
             return await _read_linked(call, target, tree, arguments)
@@ -43,8 +43,9 @@ async def fetch_url(call: Call, arguments: UrlArguments) -> Reply:
 
 
 async def _read(call: Call, path: str, arguments: UrlArguments, ref: str | None = None) -> Reply:
-    paging = {"cursor": arguments.cursor, "max_tokens": arguments.max_tokens}
-    return await repo_tools.read(call, ReadArguments.parse({"path": path, "ref": ref, **paging}))
+    reading = ReadArguments.parse({"path": path, "cursor": arguments.cursor})
+    reading = reading.model_copy(update={"ref": ref}).within_budget_of(arguments)
+    return await repo_tools.read(call, reading)
 
 
 def _sites_holding(call: Call, url: httpx.URL) -> list[Target]:
