@@ -98,6 +98,10 @@ class RepositoryTooLarge(GitMcpError):
     needs_person = True
 
 
+class NothingIndexed(GitMcpError):
+    """The commit holds no file that is served."""
+
+
 class PageTooLarge(GitMcpError):
     pass
 

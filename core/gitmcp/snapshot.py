@@ -74,7 +74,7 @@ class Chunk:
     """A passage: `text` is the file's text from offset `start`, on the lines given."""
 
     id: int
-    """Counts up from 0 through the snapshot, in the order of each file."""
+    """Counts up from 0. Neighbours in a file and a corpus have neighbouring ids."""
     path: str
     corpus: Corpus
     role: Role
@@ -130,6 +130,7 @@ class Manifest(BaseModel):
     files: int = 0
     chunks: int = 0
     skipped: dict[str, int] = {}
+    warning: str = ""
     keywords: str = ""
     """The repository's most telling words, by which a search of many shortlists it."""
 

@@ -1,7 +1,6 @@
 """Recording each tool call and each refusal, in the audit log and the metrics."""
 
 import hashlib
-import re
 import time
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,7 +9,8 @@ from opentelemetry import trace
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
 from gitmcp.replies.reply import CHARACTERS_PER_TOKEN
-from gitmcp_gateway.access.callers import ANONYMOUS, KEY_PREFIX
+from gitmcp.text.masking import TOKEN, mask_secrets
+from gitmcp_gateway.access.callers import ANONYMOUS
 from gitmcp_gateway.audit import AuditLog
 from gitmcp_gateway.visits import Refusal, Visit
 
@@ -21,10 +21,6 @@ _SERVER_FAULTS = (
     "Unavailable",
     "NewerFormat",
     "SnapshotMissing",
-)
-# Our keys, GitHub's tokens and JWTs.
-_CREDENTIAL = re.compile(
-    rf"(?:{KEY_PREFIX}|gh[opsur]_|github_pat_)[\w.-]{{20,}}|\beyJ[\w-]+\.[\w-]+\.[\w-]+"
 )
 
 
@@ -133,7 +129,7 @@ def _masked(written: str, visit: Visit) -> str:
     # Only a token that was accepted, or a caller could blank out any word by sending it as one.
     if visit.token and visit.caller and visit.caller.name != ANONYMOUS:
         written = written.replace(visit.token, "[key]")
-    return _CREDENTIAL.sub("[key]", written)
+    return mask_secrets(TOKEN.sub("[key]", written))
 
 
 def _record(event: str, visit: Visit, seconds: float) -> dict[str, Any]:

@@ -95,7 +95,9 @@ def _findings(life: Lifecycle, *, queued: bool) -> list[Finding]:
     as_declared = default is not None and default.name.startswith(life.owner)
     if default is None or not as_declared or not life.survey.declared <= life.snapshots.keys():
         return [progress[0]._replace(type=READY, status="False"), *progress]
-    serving = f"Serving {ref_at_commit(default.ref, default.commit)}."
+    if emptiness := life.emptiness:
+        return [_not_ready(emptiness), *progress] if progress else _stalled(emptiness)
+    serving = f"Serving {ref_at_commit(default.ref, default.commit)}. {life.warning}".rstrip()
     return [Finding(READY, "True", "Succeeded", serving), *progress]
 
 

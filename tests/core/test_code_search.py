@@ -98,3 +98,17 @@ def test_a_docstring_answers_where_the_docs_do_not(view):
 
     assert quote.text.startswith("    def send(self, request):")
     assert quote.is_exactly_in(CLIENT)
+
+
+def test_a_method_is_cited_with_its_class_even_if_its_body_names_that(tmp_path):
+    source = "".join(
+        f"class {name}:\n    size = 1\n\n    def first(self):\n        return {n}\n\n"
+        f"    def content(self):\n        raise {name}NotRead('read the {name} first')\n\n\n"
+        for n, name in enumerate(("Request", "Response"))
+    )
+
+    text = code_reply(index_files({"models.py": source}, tmp_path), "Response.content", 8000).text
+
+    citations = [line for line in text.split("\n") if line.startswith("`models.py")]
+    assert citations[0].endswith(" · `Response`")
+    assert any(line.endswith(" · `Request`") for line in citations)

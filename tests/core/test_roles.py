@@ -1,7 +1,9 @@
 import pytest
 
 from gitmcp.indexing.roles import Roles
+from gitmcp.replies.search import code_reply, docs_reply
 from gitmcp.snapshot import Role
+from support.snapshots import index_files
 
 
 @pytest.mark.parametrize(
@@ -38,6 +40,34 @@ from gitmcp.snapshot import Role
         ("package.json", Role.PROJECT),
         ("website/versioned_docs/version-1.0/intro.md", Role.ARCHIVE),
         ("docs/legacy/api.md", Role.ARCHIVE),
+        ("core/snapshots/snapshotter.go", Role.MAIN),
+        ("core/content/store.go", Role.MAIN),
+        ("pkg/archive/tar.go", Role.MAIN),
+        ("internal/sandbox/run.go", Role.MAIN),
+        ("snapshots/snapshotter.go", Role.MAIN),
+        ("content/store.go", Role.MAIN),
+        ("src/main/java/com/example/test/Runner.java", Role.MAIN),
+        ("snapshots/reply.json", Role.TEST),
+        ("src/__snapshots__/button.js", Role.TEST),
+        ("spec/helper.rb", Role.TEST),
+        ("playground/app.ts", Role.EXAMPLE),
+        ("docs/conf.py", Role.EXAMPLE),
+        ("docs/agents.md", Role.MAIN),
+        ("book/agents.md", Role.MAIN),
+        ("docs/license-keys.md", Role.MAIN),
+        ("docs/billing/plans/free.md", Role.MAIN),
+        ("AGENTS.md", Role.PROJECT),
+        ("docs/AGENTS.md", Role.PROJECT),
+        ("docs/dev/contributing.rst", Role.PROJECT),
+        ("rfcs/0001-retries.md", Role.PROJECT),
+        ("docs/tutorial/blog.rst", Role.MAIN),
+        ("docs/tutorial/blog/posts.rst", Role.MAIN),
+        ("docs/api/releases.md", Role.MAIN),
+        ("docs/changes-detection.md", Role.MAIN),
+        ("docs/source/changes.rst", Role.CHANGELOG),
+        ("docs/reference/releases/1.2.md", Role.CHANGELOG),
+        ("website/blog/hello.md", Role.CHANGELOG),
+        ("tools/cli/CHANGES.md", Role.CHANGELOG),
     ],
 )
 def test_a_path_tells_its_role(path, role):
@@ -60,3 +90,28 @@ def test_a_copy_is_one_only_beside_its_original(current, other, role):
 
     assert (roles.of(current), roles.of(other)) == (Role.MAIN, role)
     assert Roles([other]).of(other) is Role.MAIN
+
+
+def test_a_tests_expected_output_is_no_documentation(tmp_path):
+    output = "Timeouts: passed, with a timeout of five seconds.\n"
+    files = dict.fromkeys(
+        ["tests/baselines/console.txt", "tests/fixtures/page.md", "tests/README.md"], output
+    )
+
+    view = index_files(files, tmp_path)
+
+    assert docs_reply(view, "timeout", 8000, None).paths == ("tests/README.md",)
+    assert code_reply(view, "timeout", 8000, path="tests/baselines").found
+
+
+def test_a_generated_list_is_found_and_does_not_crowd_out_the_manual(tmp_path):
+    rows = (
+        f"- retry-plugin-{n}: a plugin to retry {n} times, with retry limits\n" for n in range(2000)
+    )
+    guide = "# Failures\n\nA call that fails gets one retry, unless you turn that off.\n"
+    view = index_files(
+        {"docs/all.md": "# All\n\n" + "".join(rows), "docs/guide.md": guide}, tmp_path
+    )
+
+    assert "docs/guide.md" in docs_reply(view, "retry", 100_000, None).paths
+    assert docs_reply(view, "retry-plugin-1234", 8000, None).paths[0] == "docs/all.md"

@@ -4,6 +4,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
+from support import tenancy
 from support.citations import paths_in, quotes_in
 from support.processes import eventually
 from support.repos import Repo, write_files
@@ -125,3 +126,26 @@ def test_a_restart_indexes_nothing_and_outlives_its_host(serve, github, tmp_path
     client = second.client("acme/widget")
     eventually(lambda: "stale" in client.search("quokka").text, "the failed refresh to show")
     assert paths_in(client.search("quokka").text) == ["README.md"]
+
+
+def test_a_repository_with_no_file_and_an_empty_manifest_say_so(serve, github, tmp_path):
+    github.create("acme/widget", {"docs/a.md": "# A\n"})
+    nothing = tenancy.repo("default", "acme/widget", include=["doc/**"], versions={"range": ">=9"})
+    manifests = tenancy.write_manifests(tmp_path / "repo.yaml", nothing)
+    (tmp_path / "empty.yaml").write_text("# Nothing yet.\n")
+
+    server = serve("-f", manifests, "-f", tmp_path / "empty.yaml", **github.settings)
+
+    row, said = server.repos()["acme/widget"], "No file matches `doc/**`; check spec.include."
+    assert (row["reason"], said in row["message"]) == ("NothingIndexed", True)
+    assert said in server.client("acme/widget").fetch().text
+    eventually(lambda: said in server.log, "the warning")
+    assert (
+        "empty.yaml declares no GitMcpRepo" in server.log and "repo.yaml declares" not in server.log
+    )
+
+    nothing["spec"]["include"] = ["docs/**"]
+    tenancy.write_manifests(manifests, nothing)
+    server.wait_for(
+        "acme/widget", reason="", message="No release tag is in the range; check spec.versions."
+    )

@@ -112,8 +112,8 @@ spec:
                 type: object
                 description: Tags to index beside `ref`, which callers choose with a tool's `ref` argument.
               include:
-                description: 'Index only the files that match one of these gitignore patterns. Default:
-                  every file.'
+                description: 'Index only the files that match one of these gitignore patterns, in which
+                  `{a,b}` means either. Default: every file.'
                 items:
                   maxLength: 256
                   minLength: 1
@@ -121,7 +121,7 @@ spec:
                 maxItems: 100
                 type: array
               exclude:
-                description: Leave out the files that match one of these gitignore patterns.
+                description: Leave out the files that match one of these patterns.
                 items:
                   maxLength: 256
                   minLength: 1
@@ -268,6 +268,9 @@ spec:
                         type: integer
                       description: How many files were left out, by cause.
                       type: object
+                    warning:
+                      description: The patterns of `include` and `exclude` that matched no file.
+                      type: string
                     keywords:
                       description: The repository's most telling words, in at most 600 characters.
                       type: string

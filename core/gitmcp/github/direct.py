@@ -6,13 +6,14 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from urllib.parse import quote
 
-from gitmcp.errors import FileNotFound, RefNotFound, StillIndexing
+from gitmcp.errors import RefNotFound, StillIndexing
 from gitmcp.github.client import GitHubClient
 from gitmcp.github.ledger import Spender
 from gitmcp.github.repositories import Repository, found
-from gitmcp.indexing.roles import Roles
-from gitmcp.indexing.skipping import Skip, SkipRules, by_content
+from gitmcp.indexing.roles import Roles, is_test_data
+from gitmcp.indexing.skipping import Skip, SkipRules
 from gitmcp.parsing.formats import CONVERTIBLE, format_of, is_document
+from gitmcp.replies.left_out import not_served
 from gitmcp.settings import Settings
 from gitmcp.snapshot import Corpus, FileEntry, FileKind, Manifest, Vector
 from gitmcp.sources.links import resolve_links
@@ -20,9 +21,11 @@ from gitmcp.stores.base import Hit, Lexical, Nearest, Selection
 from gitmcp.text.decoding import decode
 from gitmcp.text.fencing import inline
 from gitmcp.text.lines import count_lines
+from gitmcp.text.masking import mask_secrets
 
 UNCOUNTED = -1
 _LINK_MODE = "120000"
+_RULES = SkipRules((), (), "")
 _LINKS_READ = 3
 """Each costs a request, so only those that could be the entry document are followed."""
 
@@ -78,15 +81,14 @@ class DirectSnapshot:
         if entry is None or entry.kind is FileKind.SKIPPED:
             return
         text = decode(await self._blob(path))
-        if text is None or (skip := by_content(path, text)):
-            cause = Skip.BINARY if text is None else skip
-            raise FileNotFound(f"{inline(path, 120)} is not served: it was skipped ({cause}).")
-        if format_of(path) in CONVERTIBLE:
+        if text is None or (skip := _RULES.by_content(path, text)):
+            raise not_served(path, Skip.BINARY if text is None else str(skip))
+        if format_of(path) in CONVERTIBLE and not is_test_data(path, entry.role):
             from gitmcp.parsing.files import parse_file
 
             parsed = await asyncio.to_thread(parse_file, path, text)
             entry, text = replace(entry, kind=parsed.kind), parsed.text
-        self._texts[path] = text
+        self._texts[path] = mask_secrets(text)
         self._entries[path] = replace(entry, lines=count_lines(text))
 
     def files(self) -> list[FileEntry]:
@@ -117,10 +119,12 @@ class DirectSnapshot:
             raise StillIndexing(f"Still indexing {self.manifest.repository}. Try again shortly.")
         blobs = {item["path"]: item for item in listing["tree"] if item["type"] == "blob"}
         self._blobs = {path: item["sha"] for path, item in blobs.items()}
-        rules, roles, links = SkipRules((), (), ""), Roles(blobs), []
+        roles, links = Roles(blobs), []
+        for path in (item["path"] for item in listing["tree"] if item["type"] == "commit"):
+            self._entries[path] = FileEntry(path, FileKind.SKIPPED, detail=Skip.SUBMODULE)
         for path, item in blobs.items():
             too_large = item.get("size", 0) > settings.max_file_bytes
-            if skip := rules.by_name(path) or (too_large and Skip.OVERSIZED):
+            if skip := _RULES.by_name(path) or (too_large and Skip.OVERSIZED):
                 self._entries[path] = FileEntry(path, FileKind.SKIPPED, detail=skip)
             elif item["mode"] == _LINK_MODE:
                 links.append(path)

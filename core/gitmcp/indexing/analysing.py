@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from gitmcp.parsing.outline import Passage
 from gitmcp.snapshot import Chunk, Corpus, FileEntry, FileKind, Role
 from gitmcp.text import languages
 
+_LONGEST_SECTION = 40
+"""In passages. More under one heading is a generated list, which must not crowd the manual out."""
 _TERSE_WORDS = 15
 _STRAY_ACCENTS = 10
 _ENGLISH_WORD = re.compile(r"\b(the|that|this|and|with|for|you)\b")
@@ -63,8 +66,11 @@ def _docs_of(entry: FileEntry, parsed: ParsedFile) -> Iterator[tuple[Chunk, str]
                 yield chunk, _language_of_code(passage.text)
         return
     usual = languages.detect(prose_of(parsed.text[:20_000]))
+    sections = Counter(passage.trail for passage in parsed.docs)
     for passage in parsed.docs:
-        yield _chunk(entry.path, Corpus.DOCS, entry.role, passage), _language(passage, usual)
+        is_listing = entry.role is Role.MAIN and sections[passage.trail] > _LONGEST_SECTION
+        role = Role.PROJECT if is_listing else entry.role
+        yield _chunk(entry.path, Corpus.DOCS, role, passage), _language(passage, usual)
 
 
 def _language(passage: Passage, usual: str) -> str:

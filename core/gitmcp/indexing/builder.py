@@ -32,13 +32,14 @@ class SnapshotBuilder:
         self._languages: Counter[str] = Counter()
         self._skipped: Counter[str] = Counter()
         self._files = self._chunks = self._dimensions = 0
-        self._keywords = ""
+        self._keywords = self._warning = ""
 
     def add_files(self, reader: ReusingReader) -> None:
         for done, file in enumerate(reader):
             self._report(Progress("reading", done, len(reader)))
             self._add(file)
         self._journal.finish()
+        self._warning = reader.warning
         inventory = self._stock.finish()
         self._writer.add_file(FileEntry(INVENTORY_PATH, FileKind.DATA), inventory.dump())
         self._keywords = keywords_of([analysed.chunk for analysed in self._docs], inventory)
@@ -57,6 +58,7 @@ class SnapshotBuilder:
             "languages": [language for language, _ in self._languages.most_common()],
             "dimensions": self._dimensions,
             "keywords": self._keywords,
+            "warning": self._warning,
         }
 
     def _add(self, file: ReadFile) -> None:
@@ -64,6 +66,8 @@ class SnapshotBuilder:
         self._writer.add_file(entry, file.parsed.text if file.parsed else None)
         if entry.kind is FileKind.SKIPPED:
             self._skipped[entry.detail] += 1
+        elif entry.kind is FileKind.DATA:
+            self._skipped["too large to search"] += 1
         if not isinstance(file, AnalysedFile):
             return
         self._files += 1

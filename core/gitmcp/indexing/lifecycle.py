@@ -16,6 +16,7 @@ from gitmcp.errors import (
     AuthenticationFailed,
     GitMcpError,
     InvalidInput,
+    NothingIndexed,
     QuotaSpent,
     RefNotFound,
     RepositoryNotFound,
@@ -217,13 +218,31 @@ class Lifecycle:
         return next((error for version, error in failed.items() if version in declared), None)
 
     @property
+    def warning(self) -> str:
+        """What the spec names and the source does not have."""
+        sources = self.snapshots.get(DEFAULT), self.survey
+        return " ".join(each.warning for each in sources if each and each.warning)
+
+    @property
+    def emptiness(self) -> NothingIndexed | None:
+        """An empty snapshot is served all the same, since what it replaces was filtered out."""
+        default = self.snapshots.get(DEFAULT)
+        if default is None or default.files or not default.name.startswith(self.owner):
+            return None
+        if not default.skipped:
+            return NothingIndexed(default.warning) if default.warning else None
+        skipped = ", ".join(f"{count:,} {cause}" for cause, count in default.skipped.items())
+        remedy = default.warning or "Check the source, spec.include and spec.exclude."
+        return NothingIndexed(f"No file is indexed (skipped {skipped}). {remedy}")
+
+    @property
     def vectors_failure(self) -> GitMcpError | None:
         setbacks = (self.index_setbacks.get(step.identity) for step in self.steps() if step.upgrade)
         return next((setback.error for setback in setbacks if setback), None)
 
     def record(self) -> RepoRecord:
         survey, failed = self.survey or Survey({}), self._failed_versions()
-        problem = self.failure or self.vectors_failure
+        problem = self.failure or self.emptiness or self.vectors_failure
         if self.is_shut:
             problem = no_such_repository(self.spec.repository)
         elif self.spec.suspend and DEFAULT not in self.snapshots:
@@ -238,7 +257,7 @@ class Lifecycle:
             resolved=survey.resolved,
             unknown=survey.unknown | {v: str(e) for v, e in failed.items() if v != DEFAULT},
             reason=problem.reason if problem else "",
-            message=str(problem or ""),
+            message=str(problem or self.warning),
             stale=bool(self.source_setback or DEFAULT in failed or (problem and self.spec.suspend)),
             checked=self.checked,
             fresh=self.fresh,

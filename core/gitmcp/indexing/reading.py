@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from gitmcp.errors import RepositoryTooLarge
-from gitmcp.indexing.roles import Roles
-from gitmcp.indexing.skipping import Skip, SkipRules, by_content
+from gitmcp.indexing.roles import Roles, is_test_data
+from gitmcp.indexing.skipping import Skip, SkipRules
 from gitmcp.parsing.files import ParsedFile, parse_file
 from gitmcp.parsing.formats import Format, format_of
 from gitmcp.resources.repo import RepoSpec
@@ -40,7 +40,7 @@ class TreeReader:
         self._tree = tree
         self._max_bytes = settings.max_file_bytes
         self._files = {file.path: file for file in sorted(tree.files, key=lambda file: file.path)}
-        self._rules = SkipRules(spec.include, spec.exclude, self._small_text(".gitattributes"))
+        self.rules = SkipRules(spec.include, spec.exclude, self._small_text(".gitattributes"))
         limit = settings.max_text_mb * 1_000_000
         # Nearly every repository is cleared by the first sum, which asks no rule.
         if (
@@ -59,6 +59,12 @@ class TreeReader:
     def __len__(self) -> int:
         return len(self._files)
 
+    @property
+    def warning(self) -> str:
+        if not self._files:
+            return "The source holds no file. Check its path or URL, and its ref."
+        return self.rules.warning(self._files)
+
     def walk(self, read_file: Callable[[TreeFile], ReadFile]) -> Iterator[ReadFile]:
         """Links come last, since only then is it known which of their targets were kept."""
         kept: set[str] = set()
@@ -75,11 +81,13 @@ class TreeReader:
 
     def is_wanted(self, file: TreeFile) -> bool:
         """As far as its name and size tell, without the allowance for a notebook."""
-        return file.size <= self._max_bytes and not self._rules.by_name(file.path)
+        return file.size <= self._max_bytes and not self.rules.by_name(file.path)
 
     def read(self, file: TreeFile) -> ReadFile:
-        path = file.path
-        if skip := self._rules.by_name(path):
+        path, role = file.path, self.roles.of(file.path)
+        if file.is_submodule:
+            return _skipped(path, Skip.SUBMODULE)
+        if skip := self.rules.by_name(path):
             return _skipped(path, skip)
         allowance = _NOTEBOOK_ALLOWANCE if format_of(path) is Format.NOTEBOOK else 1
         if file.size > self._max_bytes * allowance or len(path) > MAX_PATH:
@@ -92,21 +100,21 @@ class TreeReader:
             text = decode(raw)
             if text is None:
                 return _skipped(path, Skip.BINARY)
-            if skip := by_content(path, text):
+            if skip := self.rules.by_content(path, text):
                 return _skipped(path, skip)
-            parsed = parse_file(path, text)
+            parsed = parse_file(path, text, Format.DATA if is_test_data(path, role) else None)
         except Exception as error:  # Whatever one file does to a parser, the rest are served.
             log.debug("Skipping %r: %r", path, error)
             return _skipped(path, Skip.UNREADABLE)
         if len(parsed.text) > self._max_bytes:
             return _skipped(path, Skip.OVERSIZED)
         lines = count_lines(parsed.text)
-        entry = FileEntry(path, parsed.kind, self.roles.of(path), lines, parsed.title)
+        entry = FileEntry(path, parsed.kind, role, lines, parsed.title)
         return ReadFile(entry, parsed)
 
     def _link(self, path: str, kept: set[str]) -> ReadFile:
         """A link opens only what the snapshot holds anyway, so never a secret or excluded file."""
-        if skip := self._rules.by_name(path):
+        if skip := self.rules.by_name(path):
             return _skipped(path, skip)
         target = resolve_links(path, self._links) if self._links[path] else None
         if target not in kept:

@@ -40,6 +40,10 @@ class ReusingReader:
     def __len__(self) -> int:
         return len(self._reader)
 
+    @property
+    def warning(self) -> str:
+        return self._reader.warning
+
     def __iter__(self) -> Iterator[ReadFile]:
         return self._reader.walk(self._read)
 
@@ -68,7 +72,8 @@ class ReusingReader:
             record = journal.record(path, key)
             if record and (text := journal.snapshot.read(path)) is not None:
                 entry, made = from_record(record, path, text)
-                # A new folder elsewhere can turn this one into an old copy.
-                if entry.role is self._reader.roles.of(path):
+                # A new folder elsewhere can make this an old copy, and a new `include` skip it.
+                same_role = entry.role is self._reader.roles.of(path)
+                if same_role and not self._reader.rules.by_content(path, text):
                     parsed = ParsedFile(entry.kind, text)
                     yield AnalysedFile(entry, parsed, analysis=made, key=key, record=record)

@@ -23,6 +23,7 @@ class Survey:
     """From a ref as a caller wrote it to why it cannot be served."""
     repository_id: int | None = None
     """GitHub's number for the repository, which outlasts a rename, if GitHub was asked."""
+    warning: str = ""
 
 
 def take_survey(source: Source, spec: RepoSpec, requested: Iterable[str] = ()) -> Survey:
@@ -31,12 +32,12 @@ def take_survey(source: Source, spec: RepoSpec, requested: Iterable[str] = ()) -
         return Survey({DEFAULT: source.resolve(spec.ref)}, unknown=unknown)
     refs = source.refs()
     default = source.resolve(spec.ref, refs)
-    wanted = {DEFAULT: default}
+    wanted, warning = {DEFAULT: default}, ""
     if spec.versions:
-        for tag in newest_tags(refs.tags, spec.versions.range, spec.versions.keep, source.name):
-            if tag != default.ref:
-                wanted[tag] = Revision(refs.tags[tag], tag)
-    survey = Survey(wanted, frozenset(wanted))
+        tags = newest_tags(refs.tags, spec.versions.range, spec.versions.keep, source.name)
+        wanted |= {tag: Revision(refs.tags[tag], tag) for tag in tags if tag != default.ref}
+        warning = "" if tags else "No release tag is in the range; check spec.versions."
+    survey = Survey(wanted, frozenset(wanted), warning=warning)
     for ref in requested:
         try:
             revision = source.resolve(ref, refs)

@@ -12,6 +12,7 @@ from gitmcp.parsing.outline import Outline, Passage
 from gitmcp.parsing.sections import cut_document
 from gitmcp.snapshot import FileKind
 from gitmcp.text.lines import Lines
+from gitmcp.text.masking import mask_secrets
 
 LARGEST_SEARCHED_DATA = 250_000
 _MINIFIED_LINE = 1000
@@ -23,16 +24,16 @@ _TEMPLATE_SYNTAX = re.compile(r"^\s*(\{%|\{\{|<%|<\?php)", re.MULTILINE)
 class ParsedFile:
     kind: FileKind
     text: str
-    """What is stored and cited: the file itself, or its Markdown if it was converted."""
+    """What is stored and cited: the file, or its Markdown if it was converted, less any secret."""
     title: str = ""
     docs: list[Passage] = field(default_factory=list)
     code: list[Passage] = field(default_factory=list)
     definitions: list[Definition] = field(default_factory=list)
 
 
-def parse_file(path: str, text: str) -> ParsedFile:
+def parse_file(path: str, text: str, read_as: Format | None = None) -> ParsedFile:
     """Raises ValueError for a file that is not what its name says."""
-    match kind := format_of(path):
+    match kind := read_as or format_of(path):
         case Format.NOTEBOOK:
             return _document(FileKind.CONVERTED, notebook.to_markdown(text), Format.MARKDOWN)
         case Format.HTML:
@@ -40,7 +41,7 @@ def parse_file(path: str, text: str) -> ParsedFile:
                 return _document(FileKind.CONVERTED, converted, Format.MARKDOWN)
             return _code(path, text)
         case Format.DATA if len(text) > LARGEST_SEARCHED_DATA:
-            return ParsedFile(FileKind.DATA, text)
+            return ParsedFile(FileKind.DATA, mask_secrets(text))
         case Format.CODE | Format.DATA:
             return _code(path, text)
         case Format.PLAIN if text.startswith("#!/"):  # A script called `install`.
@@ -50,7 +51,7 @@ def parse_file(path: str, text: str) -> ParsedFile:
 
 
 def _document(kind: FileKind, text: str, written_in: Format) -> ParsedFile:
-    lines = Lines(text)
+    lines = Lines(text := mask_secrets(text))
     outline = _outline(lines, written_in)
     first = min(outline.headings, default=None)
     title = outline.title or ("" if first is None else outline.headings[first].title)
@@ -70,7 +71,7 @@ def _outline(lines: Lines, written_in: Format) -> Outline:
 
 
 def _code(path: str, text: str) -> ParsedFile:
-    lines = Lines(text)
+    lines = Lines(text := mask_secrets(text))
     if len(text) > max(20_000, _MINIFIED_LINE * len(lines)):
         return ParsedFile(FileKind.DATA, text)
     grammar = GRAMMARS.get(suffix_of(path))

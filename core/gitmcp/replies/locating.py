@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from gitmcp.errors import FileNotFound
 from gitmcp.replies.entry_point import entry_point
+from gitmcp.replies.left_out import refuse_within_submodule
 from gitmcp.replies.reply import version_of
 from gitmcp.search.view import SnapshotView
 from gitmcp.text.fencing import inline
@@ -21,6 +22,7 @@ def locate(view: SnapshotView, written: str) -> str:
             return found
     if len(alike := _written_alike(view, written)) == 1 and (found := view.locate(alike[0])):
         return found
+    refuse_within_submodule(view, posixpath.normpath(written))
     message = f"No such file or folder in {version_of(view)}: {inline(written, 120)}."
     if similar := _similar(view, written):
         raise FileNotFound(f"{message} Similar: {', '.join(inline(p, 120) for p in similar)}.")

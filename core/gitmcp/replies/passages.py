@@ -4,14 +4,16 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
+from gitmcp.parsing.outline import plain_title
 from gitmcp.replies.paging import Page, fitted
 from gitmcp.replies.reply import cited
 from gitmcp.search.view import SnapshotView
-from gitmcp.snapshot import Chunk
+from gitmcp.snapshot import Chunk, Corpus, Role
 from gitmcp.text.fencing import inline
 
 _SEPARATOR = "\n\n"
 _TRIES_PAST_THE_FULL = 6
+_OPENING = 320
 
 
 class _Shown(NamedTuple):
@@ -73,8 +75,7 @@ class Passages:
         return True
 
     def _render(self, view: SnapshotView, chunk: Chunk) -> str:
-        # Headings that open the passage itself need no repeating.
-        above = [title for title in chunk.trail if title not in chunk.text[: 200 + len(title)]]
+        above = _titles_above(chunk)
         remarks = inline(" > ".join(above), 100) if above else "", _part_of_line(chunk)
         lines = chunk.first_line, chunk.last_line
         return cited(view, chunk.path, lines, chunk.text, self._remark(view, *remarks))
@@ -93,6 +94,15 @@ class Passages:
     def _remark(self, view: SnapshotView, *remarks: str) -> str:
         repository = view.manifest.repository if self._name_repositories else ""
         return " · ".join(filter(None, (repository, *remarks)))
+
+
+def _titles_above(chunk: Chunk) -> list[str]:
+    """What the passage defines, or has as its own heading, needs no repeating."""
+    if chunk.corpus is Corpus.CODE or chunk.role is Role.REFERENCE:
+        return [name for name in chunk.trail if name not in chunk.symbols]
+    first_lines = chunk.text[:_OPENING].split("\n")
+    headings = {plain_title(line.rpartition(":: ")[2].strip("#= ")) for line in first_lines}
+    return [title for title in chunk.trail if title not in headings]
 
 
 def _part_of_line(chunk: Chunk) -> str:

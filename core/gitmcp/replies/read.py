@@ -2,7 +2,9 @@
 
 from collections import Counter
 
-from gitmcp.errors import FileNotFound, InvalidInput
+from gitmcp.errors import InvalidInput
+from gitmcp.indexing.skipping import Skip
+from gitmcp.replies.left_out import not_served
 from gitmcp.replies.paging import Page, cursor_at, fitted, offset_of
 from gitmcp.replies.reply import Reply, cited, clipped, opening, version_of
 from gitmcp.search.view import SnapshotView
@@ -23,7 +25,7 @@ def read_file(
     entry = view.files.get(path)
     name = inline(path or "/", 120)
     if entry and entry.kind is FileKind.SKIPPED:
-        raise FileNotFound(f"{name} is not served: it was skipped ({entry.detail}).")
+        raise not_served(path, entry.detail)
     text = (view.snapshot.read(path) or "") if entry else _listing(view, path)
     lines = Lines(text)
     if not lines:
@@ -57,7 +59,9 @@ def _listing(view: SnapshotView, folder: str) -> str:
     for path, entry in view.files.items():
         if path.startswith(prefix):
             name, slash, _ = path.removeprefix(prefix).partition("/")
-            if entry.kind is FileKind.SKIPPED:
+            if entry.kind is FileKind.SKIPPED and entry.detail == Skip.SUBMODULE and not slash:
+                files.append(f"{name}/ (submodule, not served)")
+            elif entry.kind is FileKind.SKIPPED:
                 skipped[entry.detail] += 1
             elif slash:
                 subfolders[name] += 1

@@ -4,6 +4,7 @@ from itertools import islice
 
 from gitmcp.embedding.base import Embedder
 from gitmcp.errors import InvalidInput, ModelUnavailable
+from gitmcp.replies.left_out import left_out_note, unsearched_in
 from gitmcp.replies.passages import Passages
 from gitmcp.replies.reply import Reply, clipped, opening, version_of
 from gitmcp.search.code import search_code
@@ -11,7 +12,7 @@ from gitmcp.search.docs import search_docs
 from gitmcp.search.query import Query
 from gitmcp.search.results import Results, distinct
 from gitmcp.search.view import SnapshotView
-from gitmcp.snapshot import Vector
+from gitmcp.snapshot import FileKind, Vector
 from gitmcp.text.fencing import inline
 
 _NEAREST = 4
@@ -28,7 +29,7 @@ def docs_reply(
     vector, caveat = _query_vector(view, text, embedder)
     results = search_docs(view.snapshot, Query.parse(text, view.manifest.languages), vector, path)
     if not results.relevant:
-        return _miss(view, "documentation", results, budget, caveat)
+        return _miss(view, results, budget, path, docs=True, caveat=caveat)
     top = " ".join(filter(None, (opening(view), caveat))) + "\n\n"
     passages = Passages(budget - len(top))
     passages.fill((view, chunk) for chunk in distinct(results.above(WORTH_SHOWING)))
@@ -36,10 +37,14 @@ def docs_reply(
 
 
 def code_reply(view: SnapshotView, text: str, budget: int, page: int = 1, path: str = "") -> Reply:
-    results = search_code(view.snapshot, Query.parse(text, view.manifest.languages), path)
+    query = Query.parse(text, view.manifest.languages)
+    results = search_code(view.snapshot, query, path)
     if not results.relevant:
-        return _miss(view, "code", results, budget)
-    top = opening(view) + "\n\n"
+        return _miss(view, results, budget, path, docs=False)
+    # Whoever quotes a text takes the hits for all that there are.
+    unsearched = unsearched_in(view, path, docs=False) if query.phrases else []
+    note = left_out_note([entry for entry in unsearched if entry.kind is FileKind.DATA])
+    top = f"{opening(view)} {note if len(note) < budget // 4 else ''}".rstrip() + "\n\n"
     hits = results.above(CODE_WORTH_SHOWING)
     chunks = distinct(hits)
     waiting = next(chunks, None)
@@ -75,10 +80,18 @@ def _query_vector(
     return None, "Keyword search only: the model is unavailable."
 
 
-def _miss(view: SnapshotView, what: str, results: Results, budget: int, caveat: str = "") -> Reply:
-    other = "code" if what == "documentation" else "documentation"
-    text = f"No relevant {what} in {version_of(view)}. Try other words, or search the {other}."
-    text = clipped(f"{text} {caveat}".rstrip(), budget)
+def _miss(
+    view: SnapshotView, results: Results, budget: int, path: str, *, docs: bool, caveat: str = ""
+) -> Reply:
+    what, other = ("documentation", "code") if docs else ("code", "documentation")
+    scope = f" under {inline(path, 80)}" if path else ""
+    sentences = (
+        f"No relevant {what} in {version_of(view)}{scope}. Try other words, or search the {other}.",
+        caveat,
+        view.manifest.warning,
+        left_out_note(unsearched_in(view, path, docs=docs)),
+    )
+    text = clipped(" ".join(filter(None, sentences)), budget)
     places = {
         (hit.chunk.path, hit.chunk.trail[-1:]): hit.chunk for hit in reversed(results.hits[:20])
     }

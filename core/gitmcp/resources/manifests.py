@@ -56,20 +56,36 @@ class Manifests:
     repos: dict[str, GitMcpRepo] = field(default_factory=dict)
     """By `namespace/name`, as are `secrets`."""
     secrets: dict[str, dict[str, str]] = field(default_factory=dict)
+    empty: list[Path] = field(default_factory=list)
+    """The paths, as they were given, that declare nothing."""
+
+    @property
+    def count(self) -> int:
+        return len(self.tenants) + len(self.repos) + len(self.secrets)
 
 
 def load_manifests(paths: Iterable[Path]) -> Manifests:
-    manifests = Manifests()
-    for file in manifest_files(paths):
-        for number, document in _documents(file):
-            try:
-                for resource in _resources_in(document):
-                    _add(manifests, resource, file.parent)
-            except ValidationError as error:
-                raise _invalid(file, number, describe_invalid(error)) from None
-            except ValueError as error:
-                raise _invalid(file, number, str(error)) from None
+    manifests, given, declaring = Manifests(), list(paths), set()
+    for file in manifest_files(given):
+        before = manifests.count
+        _load(file, manifests)
+        if manifests.count > before:
+            declaring.add(file.resolve())
+    manifests.empty = [
+        path for path in given if declaring.isdisjoint(map(Path.resolve, manifest_files([path])))
+    ]
     return manifests
+
+
+def _load(file: Path, manifests: Manifests) -> None:
+    for number, document in _documents(file):
+        try:
+            for resource in _resources_in(document):
+                _add(manifests, resource, file.parent)
+        except ValidationError as error:
+            raise _invalid(file, number, describe_invalid(error)) from None
+        except ValueError as error:
+            raise _invalid(file, number, str(error)) from None
 
 
 def _invalid(file: Path, number: int, cause: str) -> InvalidInput:

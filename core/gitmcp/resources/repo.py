@@ -4,10 +4,10 @@ import re
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
-from pathspec import GitIgnoreSpec
 from pydantic import AfterValidator, ConfigDict, Field, field_validator, model_validator
 
 from gitmcp import durations
+from gitmcp.patterns import compiled
 from gitmcp.resources.common import Condition, Duration, Fields, Glob, Metadata, SecretRef, cel
 from gitmcp.versions import RANGE, parse_range
 
@@ -95,9 +95,10 @@ class RepoSpec(Fields):
     versions: Versions | None = None
     """Tags to index beside `ref`, which callers choose with a tool's `ref` argument."""
     include: list[Glob] = Field(default=[], max_length=100)
-    """Index only the files that match one of these gitignore patterns. Default: every file."""
+    """Index only the files that match one of these gitignore patterns, in which `{a,b}` means
+    either. Default: every file."""
     exclude: list[Glob] = Field(default=[], max_length=100)
-    """Leave out the files that match one of these gitignore patterns."""
+    """Leave out the files that match one of these patterns."""
     aliases: list[Annotated[str, Field(min_length=1, max_length=100)]] = Field(
         default=[], max_length=20
     )
@@ -125,7 +126,7 @@ class RepoSpec(Fields):
     @field_validator("include", "exclude")
     @classmethod
     def _valid_patterns(cls, patterns: list[str]) -> list[str]:
-        GitIgnoreSpec.from_lines(patterns)
+        compiled(patterns)
         return patterns
 
     @model_validator(mode="after")
@@ -158,6 +159,8 @@ class PublishedSnapshot(Fields):
     """How many passages it holds."""
     skipped: dict[str, int] = {}
     """How many files were left out, by cause."""
+    warning: str = ""
+    """The patterns of `include` and `exclude` that matched no file."""
     keywords: str = ""
     """The repository's most telling words, in at most 600 characters."""
 

@@ -30,6 +30,10 @@ class SnapshotView:
         return frozenset(found)
 
     @cached_property
+    def unsearched(self) -> list[FileEntry]:
+        return [e for e in self.files.values() if e.kind in (FileKind.DATA, FileKind.SKIPPED)]
+
+    @cached_property
     def origins(self) -> Origins | None:
         """Only a site's snapshot has them."""
         return Origins.of(self.snapshot)

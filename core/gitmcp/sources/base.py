@@ -20,6 +20,7 @@ class TreeFile:
     size: int
     is_link: bool = False
     object_id: str = ""
+    is_submodule: bool = False
 
 
 class Tree(Protocol):

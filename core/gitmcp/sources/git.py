@@ -192,11 +192,10 @@ class _GitTree:
         for row in filter(None, listing.split(b"\0")):
             facts, _, path = row.partition(b"\t")
             mode, kind, object_id, size = facts.split()
-            if kind == b"blob":  # A submodule is another repository.
-                length = int(size) if size.isdigit() else 0
-                self.files.append(
-                    TreeFile(_name(path), length, mode == _LINK_MODE, object_id.decode())
-                )
+            length, is_link = int(size) if size.isdigit() else 0, mode == _LINK_MODE
+            self.files.append(
+                TreeFile(_name(path), length, is_link, object_id.decode(), kind == b"commit")
+            )
 
     def read(self, file: TreeFile) -> bytes:
         stopped = SourceUnreachable("Source unreachable: git stopped while reading. Try again.")

@@ -16,7 +16,7 @@ import Stemmer
 
 from gitmcp.text.languages import ENGLISH, ENGLISH_FUNCTION_WORDS
 
-VERSION = 1
+VERSION = 2
 """Raise it when terms or chunks change: snapshots are then rebuilt."""
 
 _LATIN_STEMMERS = {

@@ -76,6 +76,10 @@ def declare(
         repos.append(declared)
     result = Declarations(list(tenants.values()), repos, admission.refused)
     result.warnings += [f"{key} is not served: {error}" for key, error in admission.refused.items()]
+    result.warnings += [
+        f"Warning: {path} declares no GitMcpRepo, GitMcpTenant or Secret. Check the file."
+        for path in manifests.empty
+    ]
     for name, tenant in tenants.items():
         _read_webhook_secret(tenant, manifests, result)
         if tenant.spec.auth.ignores_credentials:

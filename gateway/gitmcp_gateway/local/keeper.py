@@ -147,10 +147,14 @@ class Keeper:
         return self.life.next_step(now, vectors=self._model.embedder is not None)
 
     def _say_problem(self) -> None:
-        problem = self.life.failure or self.life.vectors_failure
-        if problem and str(problem) != self._last_said:
-            log.error("%s: %s", self.life.spec.repository, problem)
-        self._last_said = str(problem)
+        life = self.life
+        problem = life.failure or life.emptiness or life.vectors_failure
+        said = str(problem or life.warning)
+        if said and said != self._last_said:
+            log.log(
+                logging.ERROR if problem else logging.WARNING, "%s: %s", life.spec.repository, said
+            )
+        self._last_said = said
 
     async def _survey(self) -> None:
         life = self.life

@@ -3,6 +3,7 @@
 import posixpath
 
 from gitmcp.errors import FileNotFound
+from gitmcp.replies.left_out import refuse_within_submodule
 from gitmcp.replies.locating import locate
 from gitmcp.replies.reply import version_of
 from gitmcp.search.view import SnapshotView
@@ -15,6 +16,7 @@ def folder_of(view: SnapshotView, written: str) -> str:
     """The folder that a `/tree/` URL names, which may be followed by an ending such as `/mcp`."""
     if not written:
         return ""
+    refuse_within_submodule(view, written)
     before, last = posixpath.split(written)
     for candidate in (written, *([before] if last in ENDINGS else [])):
         if (found := view.locate(candidate)) is not None:
@@ -29,6 +31,8 @@ def path_within(view: SnapshotView, folder: str, written: str) -> str:
     link = written.partition("#")[0].strip("/")
     for candidate in (link, f"{folder}/{link}"):
         inside = f"{posixpath.normpath(candidate)}/".startswith(f"{folder}/")
+        if inside:
+            refuse_within_submodule(view, posixpath.normpath(candidate))
         if inside and (found := view.locate(candidate)) is not None:
             return found
     # A link that the folder holds may lead out of it, and is then cited by its target.
