@@ -1,11 +1,13 @@
 """Cutting files of every format into passages."""
 
 import json
+import re
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gitmcp.parsing import html
 from gitmcp.parsing.files import parse_file
 from gitmcp.parsing.formats import Format, format_of
 from gitmcp.snapshot import FileKind
@@ -187,3 +189,25 @@ def test_a_script_or_table_is_no_part_of_the_manual(path, text, is_manual):
     parsed = parse_file(path, text)
 
     assert (bool(parsed.docs), bool(parsed.code)) == (is_manual, not is_manual)
+
+
+def test_a_long_run_of_comments_hides_no_definition_and_ends_no_string():
+    comments = "# A remark.\n" * 300
+    text = f'A = """\n{comments}# """\n{comments}class B:\n    def c(self):\n        pass\n'
+
+    parsed = parse_file("long.py", text)
+
+    assert [(d.name, [c.name for c in d.children]) for d in parsed.definitions] == [
+        ("A", []),
+        ("B", ["c"]),
+    ]
+    assert sum(passage.text.count("A remark") for passage in parsed.code) == 600
+
+
+def test_tags_that_are_never_closed_lose_no_text_and_do_not_nest_without_end():
+    markup = "<h1>Old</h1>" + "".join(f"<font>line {n}<br>\n" for n in range(2000))
+
+    page = html.parse(markup)
+
+    assert len(list(page.find_all("font")[-1].parents)) < 200
+    assert re.findall(r"line (\d+)", html.to_markdown(page)) == list(map(str, range(2000)))

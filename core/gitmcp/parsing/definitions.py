@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from tree_sitter import Node
 
@@ -10,6 +11,8 @@ from gitmcp.parsing.grammars import Grammar
 
 _MAX_DEPTH = 24
 _MAX_SIGNATURE = 4000
+_COMMENTS_KEPT = 100
+_COMMENT_RUN = re.compile(rb"\n[ \t]*+#.*+(?:\n[ \t]*+(?:#.*+|(?=\n))){%d,}+" % _COMMENTS_KEPT)
 
 # Nodes that dress one definition, and start where it is taken to start.
 _WRAPPERS = {
@@ -58,8 +61,18 @@ class Definition:
 
 def find_definitions(text: str, grammar: Grammar) -> list[Definition]:
     source = text.encode()
-    root = grammar.parser().parse(source).root_node
+    parsed = _COMMENT_RUN.sub(_thinned, source) if grammar.name == "python" else source
+    root = grammar.parser().parse(parsed).root_node
     return list(_Finder(source, grammar).within(root, 0))
+
+
+def _thinned(run: re.Match[bytes]) -> bytes:
+    """At each comment, Python's grammar reads on to the end of the run. Spaces cost it nothing."""
+    lines = run[0].split(b"\n")
+    for number, line in enumerate(lines[:-_COMMENTS_KEPT]):
+        if b'"""' not in line and b"'''" not in line:  # It may be the end of a string.
+            lines[number] = b" " * len(line)
+    return b"\n".join(lines)
 
 
 class _Finder:
@@ -67,12 +80,16 @@ class _Finder:
         self._source = source
         self._containers = set(grammar.containers.split())
         self._defining = self._containers | set(grammar.leaves.split())
+        self._before: dict[int, Node] = {}
+        """By a node's id. The library's own look-up slows with each comment before the node."""
 
     def within(self, parent: Node, depth: int) -> Iterator[Definition]:
         if depth > _MAX_DEPTH:
             return
         restricted = parent.parent is not None and parent.parent.type == "class_specifier"
-        for node in parent.named_children:
+        children = parent.named_children
+        self._before |= {node.id: before for before, node in pairwise(children)}
+        for node in children:
             if node.type in ("access_specifier", "identifier"):
                 restricted = _LABELS.get(self._text(node), restricted)
             elif node.type in self._defining and (name := self._name(node)):
@@ -115,9 +132,9 @@ class _Finder:
         while (parent := outer.parent) and parent.type in _WRAPPERS and _only(outer, parent):
             outer, exported = parent, exported or parent.type == "export_statement"
         first, comments = outer.start_point[0], []
-        above = _previous(outer)
+        above = self._previous(outer)
         while above and above.type.endswith(_ABOVE) and _last_line(above) == first - 1:
-            before = _previous(above)
+            before = self._previous(above)
             if before and _last_line(before) == above.start_point[0]:
                 break  # It remarks on the line that it ends.
             first = above.start_point[0]
@@ -157,6 +174,14 @@ class _Finder:
             exported=exported,
         )
 
+    def _previous(self, node: Node) -> Node | None:
+        """Some grammars put the comment on a body's first definition before the body."""
+        if before := self._before.get(node.id):
+            return before
+        parent = node.parent
+        opens_it = parent is not None and parent.start_byte == node.start_byte
+        return self._before.get(parent.id) if parent and opens_it else None
+
     def _text(self, node: Node) -> str:
         return self._source[node.start_byte : node.end_byte].decode(errors="replace")
 
@@ -173,17 +198,6 @@ def _only(node: Node, parent: Node) -> bool:
     if parent.named_child_count > 12:
         return False
     return sum(sibling.type == node.type for sibling in parent.named_children) == 1
-
-
-def _previous(node: Node) -> Node | None:
-    """Some grammars put the comment on a body's first definition before the body."""
-    if (
-        node.prev_named_sibling is None
-        and node.parent
-        and node.parent.start_byte == node.start_byte
-    ):
-        return node.parent.prev_named_sibling
-    return node.prev_named_sibling
 
 
 def _last_line(node: Node) -> int:

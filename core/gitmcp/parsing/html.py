@@ -4,41 +4,86 @@ import re
 import warnings
 from collections import Counter
 from itertools import islice
+from typing import Any
 
 from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 from markdownify import MarkdownConverter
 
 from gitmcp.text.fencing import fenced
 
-_NEVER_CONTENT = "script, style, noscript, template, svg, iframe, button, select, .headerlink"
-_AROUND_CONTENT = "nav, [role=navigation], [role=search], [aria-hidden=true], .sphinxsidebar"
-_PAGE_FRAME = "body > header, body > footer, body > aside, [role=banner], [role=contentinfo]"
-_MAIN = ("main article", "[role=main]", "main", "article", "#content")
+# Told apart in one pass over the tags: a CSS selector for each would take half of a page's time.
+_NOISE = {
+    "head",
+    "script",
+    "style",
+    "noscript",
+    "template",
+    "svg",
+    "iframe",
+    "button",
+    "select",
+    "nav",
+}
+_NOISE_ROLES = {"navigation", "search", "banner", "contentinfo"}
+_NOISE_CLASSES = {"headerlink", "sphinxsidebar"}
+_PAGE_FRAME = {"header", "footer", "aside"}
 _WIDEST_CELL = 20
+_DEEPEST = 128
+
+
+class _ShallowSoup(BeautifulSoup):
+    """Tags that are never closed nest without end, and the library's time grows with the depth."""
+
+    def handle_starttag(self, *tag: Any, **details: Any) -> Tag | None:
+        if len(self.tagStack) >= _DEEPEST:
+            self.endData()
+            while len(self.tagStack) > _DEEPEST // 2:
+                self.popTag()
+        return super().handle_starttag(*tag, **details)
 
 
 def parse(html: str) -> BeautifulSoup:
     with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
-        return BeautifulSoup(html, "lxml")
+        return _ShallowSoup(html, "lxml")
 
 
 def to_markdown(page: BeautifulSoup) -> str:
     """Takes the page apart, so read anything else from it first."""
     title = page.title.get_text(" ", strip=True) if page.title else ""
-    for noise in page.select(f"head, {_NEVER_CONTENT}, {_AROUND_CONTENT}, {_PAGE_FRAME}"):
-        _reduce_to(noise, "")
-    for image in page.select('img[src^="data:"]'):
-        _reduce_to(image, str(image.get("alt", "")))
-    main = next((found[0] for css in _MAIN if len(found := page.select(css)) == 1), page)
-    converter = _Converter()
-    try:
-        text = converter.convert_soup(main)
-    except RecursionError:
-        text = main.get_text("\n")
-    text = re.sub(r"\n{3,}", "\n\n", text.replace("\r", " ")).strip()
+    for tag in page.find_all(True):
+        if _is_noise(tag):
+            _reduce_to(tag, "")
+        elif tag.name == "img" and str(tag.get("src", "")).startswith("data:"):
+            _reduce_to(tag, str(tag.get("alt", "")))
+    main = _main_content(page)
+    text = re.sub(r"\n{3,}", "\n\n", _Converter().convert_soup(main).replace("\r", " ")).strip()
     if title and text and main.find("h1") is None:
         text = f"# {' '.join(title.split())}\n\n{text}"
     return text + "\n" if text else ""
+
+
+def _is_noise(tag: Tag) -> bool:
+    return (
+        tag.name in _NOISE
+        or (tag.name in _PAGE_FRAME and tag.parent is not None and tag.parent.name == "body")
+        or tag.get("role") in _NOISE_ROLES
+        or tag.get("aria-hidden") == "true"
+        or not _NOISE_CLASSES.isdisjoint(tag.get_attribute_list("class"))
+    )
+
+
+def _main_content(page: BeautifulSoup) -> Tag:
+    """The first kind of container of which the page has just one."""
+    tags = page.find_all(True)
+    articles = [tag for tag in tags if tag.name == "article"]
+    kinds = (
+        [tag for tag in articles if any(parent.name == "main" for parent in tag.parents)],
+        [tag for tag in tags if tag.get("role") == "main"],
+        [tag for tag in tags if tag.name == "main"],
+        articles,
+        [tag for tag in tags if tag.get("id") == "content"],
+    )
+    return next((found[0] for found in kinds if len(found) == 1), page)
 
 
 def _reduce_to(tag: Tag, text: str) -> None:
