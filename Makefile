@@ -4,7 +4,7 @@ BIN := .venv/bin
 SETUP := .venv/.installed
 
 .DEFAULT_GOAL := help
-.PHONY: help setup run test e2e lint format generate bench bench-platform check-weaviate lock wheel clean
+.PHONY: help setup run test e2e lint format generate bench bench-platform fuzz check-weaviate lock wheel clean
 
 help: ## List every task
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-15s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -46,6 +46,9 @@ bench: $(SETUP) ## Measure search quality and speed; ARGS picks sections, or --h
 
 bench-platform: $(SETUP) ## Measure load, the operator and a large repository; ARGS picks sections
 	PYTHONPATH=tests $(BIN)/python -m benchmarks.platform $(ARGS)
+
+fuzz: $(SETUP) ## Fuzz every parser for an hour; ARGS names folders of sample files, or --help
+	$(BIN)/python -m benchmarks.fuzz $(ARGS)
 
 # A Weaviate that we start listens on every address, so it gets a network with nothing but loopback.
 ISOLATED := $(if $(WEAVIATE_BINARY),unshare --map-root-user --net --mount sh -c 'ip link set lo up && exec "$$@"' -)

@@ -153,7 +153,7 @@ def explained(error: Exception) -> GitMcpError:
     """Whatever goes wrong with one repository must not end the work on the others."""
     if isinstance(error, GitMcpError):
         return error
-    logging.getLogger(__name__).debug("Unexpected failure", exc_info=error)
+    logging.getLogger(__name__).error("Indexing failed unexpectedly", exc_info=error)
     return IndexingFailed(f"Indexing stopped ({type(error).__name__}: {error}). It is tried again.")
 
 

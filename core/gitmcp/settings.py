@@ -81,6 +81,7 @@ class Settings(BaseSettings):
     interval: PositiveDuration | None = None
     first_answer_wait: Duration = "10s"
     grace_period: Duration = "10m"
+    index_timeout: PositiveDuration = "1h"
     index_workers: int = Field(default=2, ge=1)
 
     private_ranges: Annotated[

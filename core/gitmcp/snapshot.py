@@ -19,6 +19,9 @@ FORMAT = 1
 RESERVED = "/"
 """No tree holds a path that begins so. Listings leave such paths out."""
 
+CUT_BY_LINES = "\n(cut by lines)"
+"""The `detail` of a file on which its parser failed. No title holds a line end."""
+
 Vector = NDArray[np.float32]
 """Of unit length, so that a dot product is a cosine."""
 
@@ -126,6 +129,8 @@ class Manifest(BaseModel):
     model: str = ""
     model_fingerprint: str = ""
     """Empty in a keyword-only snapshot."""
+    partial_fingerprint: str = ""
+    """The model of the vectors that a keyword-only snapshot keeps for the next run to finish."""
     dimensions: int = 0
     files: int = 0
     chunks: int = 0

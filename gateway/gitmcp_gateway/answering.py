@@ -2,14 +2,12 @@
 
 import asyncio
 import hashlib
-import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from gitmcp import __version__
-from gitmcp.catalog.records import RepoRecord
 from gitmcp.embedding.base import Embedder
 from gitmcp.errors import SnapshotMissing, StillIndexing, Unavailable
 from gitmcp.replies.reply import Reply
@@ -20,6 +18,7 @@ from gitmcp.shared.requests import Desk, WorkRequest
 from gitmcp.telemetry.tracing import span
 from gitmcp_gateway.backend import Backend
 from gitmcp_gateway.finding import Finder, Found
+from gitmcp_gateway.staleness import staleness
 from gitmcp_gateway.turns import LONGEST_PATIENCE, Turns
 
 T = TypeVar("T")
@@ -37,7 +36,10 @@ class Answer:
 
 
 class Answerer:
-    def __init__(self, backend: Backend, desk: Desk) -> None:
+    def __init__(
+        self, backend: Backend, desk: Desk, is_unattended: Callable[[], bool] = lambda: False
+    ) -> None:
+        self._is_unattended = is_unattended
         self.backend = backend
         self.finder = Finder(backend, desk)
         self._library = Library(backend.store)
@@ -54,7 +56,7 @@ class Answerer:
         """`question` is all that the reply depends on, beyond the snapshot and the budget."""
         record, name, cache = found.record, found.snapshot.name, self.backend.cache
         self.backend.usage.count(record.tenant, record.repository)
-        notice = _staleness(record)
+        notice = f"\n\n{said}" if (said := self.staleness(found)) else ""
         budget -= len(notice)
         # A digest, so that no key holds a query's text.
         digest = hashlib.sha256(
@@ -70,6 +72,14 @@ class Answerer:
             if record.cache_ttl and not reply.degraded:
                 await cache.put(name, digest, reply, record.cache_ttl)
         return Answer(replace(reply, text=reply.text + notice) if notice else reply, outcome)
+
+    def staleness(self, found: Found) -> str:
+        return staleness(found, unattended=self._is_unattended())
+
+    def close_unpublished(self) -> None:
+        """An open snapshot keeps its disk space, even once it is deleted."""
+        records = self.backend.catalog.every_repo()
+        self._library.retain({s.name for record in records for s in record.snapshots})
 
     async def read(self, tenant: str, compose: Callable[[], T]) -> T:
         known = self.backend.catalog.tenants.get(tenant)
@@ -127,11 +137,3 @@ class Answerer:
             await self.read(found.record.tenant, lambda: self.view(found.snapshot).files)
             return True
         return False
-
-
-def _staleness(record: RepoRecord) -> str:
-    if not record.stale or record.default is None:
-        return ""
-    hours = (time.time() - (record.fresh or record.default.created.timestamp())) / 3600
-    age = f"{hours * 60:.0f} min" if hours < 2 else f"{hours:.0f} h"
-    return f"\n\nMay be stale: current {age} ago, and refreshing fails ({record.reason})."

@@ -25,7 +25,7 @@ from gitmcp_gateway.visits import AnyRequest, Refusal, visit_of
 from gitmcp_gateway.web import pages
 from gitmcp_gateway.web.assets import asset_route
 
-_USAGE_EVERY = 1.0
+_HOUSEKEEPING_EVERY = 1.0
 
 
 def create_app(services: Services) -> Litestar:
@@ -47,15 +47,16 @@ def create_app(services: Services) -> Litestar:
             return pages.refusal(services, request, error)
         return Response(error.body, status_code=error.status, headers=error.headers)
 
-    async def keep_usage() -> None:
+    async def housekeeping() -> None:
         while True:
-            await asyncio.sleep(_USAGE_EVERY)
+            await asyncio.sleep(_HOUSEKEEPING_EVERY)
+            services.answerer.close_unpublished()
             await services.backend.usage.sync()
 
     @asynccontextmanager
     async def lifespan(_: Litestar) -> AsyncIterator[None]:
         async with sessions.run(), asyncio.TaskGroup() as tasks:
-            background = [tasks.create_task(sse.relay.listen()), tasks.create_task(keep_usage())]
+            background = [tasks.create_task(sse.relay.listen()), tasks.create_task(housekeeping())]
             yield
             for task in background:
                 task.cancel()

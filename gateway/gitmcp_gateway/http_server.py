@@ -42,11 +42,12 @@ async def serve_http(
     is_ready: Callable[[], bool],
     catalog_age: Callable[[], float] = lambda: 0,
     access_age: Callable[[], float] = lambda: 0,
+    is_unattended: Callable[[], bool] = lambda: False,
 ) -> None:
     settings = backend.settings
     services = Services(
         backend,
-        Answerer(backend, desk),
+        Answerer(backend, desk, is_unattended),
         Witness(audit, registry),
         Limiter(backend.redis),
         HostRules(settings),

@@ -3,6 +3,7 @@
 import base64
 import os
 import shutil
+import socket
 
 import pytest
 
@@ -213,3 +214,19 @@ def test_a_redirect_that_leads_to_no_repository_is_explained(github, location, e
 
     with pytest.raises(error, match=said):
         readme_at(f"{github.url}/acme/old")
+
+
+@pytest.mark.parametrize(("git_timeout", "advised"), [("500ms", True), ("10m", False)])
+def test_a_hung_listing_advises_the_setting_only_if_that_can_help(
+    monkeypatch, git_timeout, advised
+):
+    for module in ("git", "git_process"):
+        monkeypatch.setattr(f"gitmcp.sources.{module}.LONGEST_LISTING", 1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        spec = RepoSpec(repository="a/b", url=f"http://127.0.0.1:{silent.getsockname()[1]}/b.git")
+        source = open_source(spec, Anonymous(), Settings.load(git_timeout=git_timeout))
+
+        with pytest.raises(SourceUnreachable, match="did not finish") as error:
+            source.resolve(None)
+
+    assert ("GITMCP_GIT_TIMEOUT" in str(error.value)) == advised

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitmcp.errors import RepositoryNotFound, SourceUnreachable
+from gitmcp.errors import RepositoryNotFound, SourceUnreachable, explained
 from gitmcp.indexing.lifecycle import Lifecycle
 from gitmcp.indexing.survey import Survey
 from gitmcp.indexing.task import IndexResult
@@ -203,3 +203,13 @@ def test_a_commit_that_has_gone_by_the_time_it_is_fetched_brings_the_next_check_
     check(life, "c1")
     run(life, reason="RefNotFound")
     assert life.check_at < 6
+
+
+def test_an_unexpected_failure_leaves_its_traceback_in_the_ordinary_log(caplog):
+    try:
+        {}["absent"]
+    except KeyError as error:
+        explained(error)
+
+    assert [record.levelname for record in caplog.records] == ["ERROR"]
+    assert '{}["absent"]' in caplog.text

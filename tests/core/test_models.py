@@ -1,5 +1,7 @@
 """The model as a folder or an endpoint, and when it is unavailable."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -95,3 +97,38 @@ def test_a_broken_endpoint_is_unavailable_and_its_key_stays_unsaid(answer, key):
         load_embedder(Settings.load(model="words", model_url=url, model_api_key=key))
 
     assert "hunter2" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("status", "told", "waits"),
+    [
+        (429, "20", [20] * 5 + [31.5]),
+        (503, "Thu, 01 Jan 1970 00:00:30 GMT", [30, 1.5, 3.5, 7.5, 15.5, 31.5]),
+        (429, None, [0.5, 1.5, 3.5, 7.5, 15.5, 31.5]),
+    ],
+)
+def test_a_busy_endpoint_is_waited_for_as_it_asks(monkeypatch, status, told, waits):
+    slept, refusals = [], []
+
+    class Busy(EmbeddingServer):
+        def handle(self, request):
+            return refusals.pop() if refusals else super().handle(request)
+
+    clock = SimpleNamespace(sleep=slept.append, time=lambda: sum(slept))
+    clock.monotonic = clock.time
+    monkeypatch.setattr("gitmcp.embedding.endpoint.time", clock)
+    with Busy() as server:
+        embedder = load_embedder(Settings.load(**server.settings), patience=200)
+        busy = Response("", status, {"Retry-After": told} if told else {})
+
+        refusals += [busy] * 6
+        assert len(list(embedder.embed_passages(["a", "b"]))) == 2
+        assert slept == waits
+
+        refusals += [busy] * 100
+        with pytest.raises(ModelUnavailable, match=str(status)):
+            list(embedder.embed_passages(["a"]))
+        before = len(slept)
+        with pytest.raises(ModelUnavailable):
+            embedder.embed_query("a caller does not wait")
+        assert len(slept) == before

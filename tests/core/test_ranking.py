@@ -3,7 +3,7 @@ from itertools import product
 import pytest
 
 from gitmcp.embedding.base import load_embedder
-from gitmcp.indexing import reading
+from gitmcp.indexing.analyser import ANALYSER
 from gitmcp.indexing.run import run_index
 from gitmcp.indexing.task import IndexTask
 from gitmcp.replies.search import docs_reply
@@ -164,8 +164,8 @@ def test_a_snapshot_that_reuses_work_equals_a_fresh_one(tmp_path, monkeypatch, i
     index("first")
     change({"edited.md": "# New timeout\n", "v2/api.md": TIMEOUTS})
     fresh = index("fresh")
-    parsed, parse = [], reading.parse_file
-    monkeypatch.setattr(reading, "parse_file", lambda *a: parsed.append(a[0]) or parse(*a))
+    parsed, parse = [], ANALYSER.analyse
+    monkeypatch.setattr(ANALYSER, "analyse", lambda *a: parsed.append(a[0]) or parse(*a))
 
     reusing = index("second", "absent", "first")
 

@@ -176,3 +176,16 @@ def test_a_folder_that_cannot_be_served_says_why(tmp_path, name, ref, max_files,
 
     with pytest.raises(error, match=tmp_path.name):
         Folder(tmp_path / name, Settings.load(max_files=max_files)).resolve(ref)
+
+
+def test_a_pattern_with_many_stars_stops_nothing(tmp_path):
+    pattern = "*a" * 30 + "*b"
+    files = {
+        ".gitattributes": f"{pattern} linguist-vendored\n",
+        "a" * 200: "1",
+        "a" * 40 + "b": "2",
+    }
+
+    view = index_files(files, tmp_path, spec={"exclude": [f"{pattern}c"]})
+
+    assert skipped_in(view) == {"a" * 40 + "b": "vendored"}

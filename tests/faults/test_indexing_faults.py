@@ -2,6 +2,7 @@
 
 import os
 import resource
+import shutil
 import signal
 import threading
 from contextlib import suppress
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from support.processes import eventually
+from support.repos import Repo, write_files
 from support.web import Response, WebServer
 
 
@@ -28,6 +30,12 @@ def workers(server):
             if b"gitmcp.indexing.worker" in Path(f"/proc/{pid}/cmdline").read_bytes():
                 found.append(pid)
     return found
+
+
+def has_ended(pid):
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().split()[2] == "Z"
+    return True
 
 
 def kill_worker(server):
@@ -106,12 +114,7 @@ def test_a_killed_server_takes_its_indexer_along_and_the_next_serves_the_last_sn
     [worker] = workers(server)
     server.process.kill()
 
-    def has_ended():
-        with suppress(OSError):
-            return Path(f"/proc/{worker}/stat").read_text().split()[2] == "Z"
-        return True
-
-    eventually(has_ended, "the orphaned indexer to stop")
+    eventually(lambda: has_ended(worker), "the orphaned indexer to stop")
     with widget.watched_through(serve_widget()) as caller:
         caller.wait_for(first)
         gate.opened.set()
@@ -221,3 +224,98 @@ def test_what_an_earlier_run_served_on_demand_is_swept_once_idle(serve, github, 
     )
     serve("-f", tmp_path / "tenant.yaml", grace_period="1s", **github.settings)
     eventually(lambda: not list((tmp_path / "data/snapshots").iterdir()), "the sweep")
+
+
+SPINS = "val x = 1\n@Foo"
+HOSTILE = {
+    "A.kt": SPINS,
+    "deep.py": "".join(f"{' ' * n}if x:\n" for n in range(520)) + " " * 520 + "y = 'quokka'\n",
+    "calls.rb": "f(" + ", ".join(["<<HEREDOC"] * 150) + ")\n",
+}
+
+
+def test_a_file_that_hangs_or_crashes_its_parser_costs_only_itself(serve, tmp_path):
+    good = {"a.py": "def before():\n    pass\n", "z.py": "def after():\n    pass\n"}
+    source = Repo(tmp_path / "widget", good | {"A.kt": "fun kept() {}\n"})
+    source.git("tag", "v1.0.0")
+    source.commit(HOSTILE)
+
+    server = serve(f"acme/widget={source}")
+
+    row, client = server.repos()["acme/widget"], server.client("acme/widget")
+    assert (row["state"], row["skipped"]) == ("ready", {"cut by lines": 3})
+    assert all(f"`{path}`" in row["message"] for path in HOSTILE)
+    assert "@Foo" in client.search_code("Foo").text
+    assert "def after" in client.search_code("after").text
+    compared = eventually(
+        lambda: not (r := client.call("compare_versions", from_ref="v1.0.0")).is_error and r.text
+    )
+    assert "Not compared, being unparsed in one version: `A.kt`" in compared
+    assert "kept" not in compared
+
+
+def test_a_spinning_parser_dies_with_a_killed_server(serve, tmp_path):
+    source = Repo(tmp_path / "widget", {f"{n}.kt": SPINS for n in range(100)})
+    server = serve(source, ready=False)
+    [worker] = eventually(lambda: workers(server), "the indexer")
+    eventually(lambda: unfinished(tmp_path), "the indexer to read")
+    family = [worker, *children(worker)]
+
+    server.process.kill()
+
+    eventually(lambda: all(map(has_ended, family)), "the indexer and its children to stop")
+
+
+def test_a_run_that_passes_its_deadline_ends_and_says_so(serve, tmp_path):
+    source = Repo(tmp_path / "widget", {f"{n}.kt": SPINS for n in range(100)})
+
+    server = serve(f"acme/widget={source}", index_timeout="3s")
+
+    assert "raise GITMCP_INDEX_TIMEOUT" in server.repos()["acme/widget"]["message"]
+
+
+def test_a_reply_says_that_a_newer_commit_is_on_its_way(serve_widget, widget, github):
+    client = serve_widget().client("acme/widget")
+    gate = github.intercept = Gate(is_fetch)
+    commit = widget.push()
+    assert gate.reached.wait(60)
+
+    assert client.fetch().text.endswith(f"the newer commit {commit[:7]} is being indexed.")
+    gate.opened.set()
+    eventually(lambda: "May be stale" not in client.fetch().text, "the notice to go")
+
+
+@pytest.mark.parametrize("at_first", ["absent", "a folder"])
+def test_a_path_that_becomes_a_repository_and_stops_being_one_is_followed(
+    serve, tmp_path, at_first
+):
+    path = tmp_path / "widget"
+    if at_first == "a folder":
+        write_files(path, {"a.md": "# A\n"})
+    server = serve(f"acme/widget={path}", interval="300ms")
+    made = Repo(tmp_path / "made", {"a.md": "# B\n"})
+    commit = made.head
+
+    shutil.rmtree(path, ignore_errors=True)
+    made.path.rename(path)
+    server.wait_for("acme/widget", commit=commit, stale=False)
+
+    shutil.rmtree(path / ".git")
+    server.wait_for("acme/widget", ref="", stale=False)
+
+
+def test_a_deleted_snapshot_does_not_stay_open(serve_widget, widget):
+    server = serve_widget(grace_period="1s")
+    with widget.watched_through(server) as caller:
+        [old] = server.repos()["acme/widget"]["snapshots"]
+        caller.wait_for(widget.push())
+
+    def held():
+        process, names = Path(f"/proc/{server.process.pid}"), []
+        for descriptor in (process / "fd").iterdir():
+            with suppress(OSError):
+                names.append(str(descriptor.readlink()))
+        return " ".join(names) + (process / "maps").read_text()
+
+    assert "content.sqlite" in held()
+    eventually(lambda: old["name"] not in held(), "the old snapshot to be closed")

@@ -6,10 +6,11 @@ from threading import Event
 
 import pytest
 
+from gitmcp.indexing.run import URGENT_PASSAGES
 from support.citations import paths_in
 from support.embeddings import EmbeddingServer
 from support.processes import eventually
-from support.repos import write_files
+from support.repos import Repo, write_files
 from support.server import run_gitmcp
 from support.tenancy import measured
 from support.web import Response, WebServer
@@ -131,3 +132,54 @@ def test_a_terminal_shows_a_progress_bar_beside_a_clean_reply(notes, tmp_path):
     assert "━" in done.stderr
     assert "b.md" in paths_in(done.stdout)
     assert "\x1b" not in done.stdout
+
+
+def pages(count, word):
+    return {f"{word}/{n}.md": f"Page {n} on the {word}.\n" for n in range(count)}
+
+
+def embedded_by(endpoint):
+    return [text for request in endpoint.requests for text in request.json()["input"]]
+
+
+def test_a_large_commit_is_served_by_keyword_before_it_is_embedded(serve, notes):
+    released = Event()
+
+    class Slow(EmbeddingServer):
+        def handle(self, request):
+            if "quokka" in str(request.json()["input"][1:]):
+                released.wait(120)
+            return super().handle(request)
+
+    with Slow() as endpoint:
+        source = Repo(notes.parent / "widget", pages(3, "kernel"))
+        server = serve(f"acme/widget={source}", interval="200ms", **endpoint.settings)
+        server.wait_for("acme/widget", semantic=True)
+
+        commit = source.commit(pages(URGENT_PASSAGES + 1, "quokka"))
+        server.wait_for("acme/widget", commit=commit, semantic=False)
+        assert paths_in(server.client("acme/widget").search("quokka").text)
+        released.set()
+        server.wait_for("acme/widget", commit=commit, semantic=True)
+
+    assert sum("kernel" in text for text in embedded_by(endpoint)) == 3
+
+
+def test_vectors_made_before_an_endpoint_fails_are_not_made_again(serve, notes):
+    class Flaky(EmbeddingServer):
+        failures = 1
+
+        def handle(self, request):
+            if len(embedded_by(self)) > 70 and self.failures:
+                self.failures -= 1
+                self.requests.remove(request)
+                return Response("Out of credit.", 402)
+            return super().handle(request)
+
+    with Flaky() as endpoint:
+        server = serve(write_files(notes, pages(100, "quokka")), **endpoint.settings)
+        server.wait_for("local/notes", reason="ModelUnavailable")
+        server.wait_for("local/notes", semantic=True)
+
+    paid_for = [text for text in embedded_by(endpoint) if "quokka" in text]
+    assert len(paid_for) == len(set(paid_for)) == 100

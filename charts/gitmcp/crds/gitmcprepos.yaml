@@ -269,7 +269,8 @@ spec:
                       description: How many files were left out, by cause.
                       type: object
                     warning:
-                      description: The patterns of `include` and `exclude` that matched no file.
+                      description: The patterns that matched no file, and the files on which a parser
+                        failed.
                       type: string
                     keywords:
                       description: The repository's most telling words, in at most 600 characters.

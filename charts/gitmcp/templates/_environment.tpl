@@ -142,6 +142,7 @@ refuses duplicates.
 
 {{- define "gitmcp.jobVariables" }}
 - {name: GITMCP_TERMINATION_LOG, value: /dev/termination-log}
+- {name: GITMCP_INDEX_TIMEOUT, value: "{{ min 999999 .Values.jobs.deadlineSeconds }}s"}
 {{- if dig "limits" "cpu" "" (.Values.jobs.resources | default dict) }}
 {{- /* A process sees every core of its node, whatever its limit. This rounds up. */}}
 - name: GITMCP_MODEL_THREADS

@@ -24,6 +24,8 @@ class RepoRecord(BaseModel):
     snapshots: list[PublishedSnapshot] = []
     pending: list[str] = []
     """Versions whose first snapshot is on its way."""
+    newer: dict[str, str] = {}
+    """From a version that is served to the source's later commit, which is not served yet."""
     resolved: dict[str, str] = {}
     """From a ref that a caller asked for to its version."""
     unknown: dict[str, str] = {}

@@ -23,11 +23,12 @@ class Embedder(Protocol):
         """In order; None for a passage that the model refuses."""
 
 
-def load_embedder(settings: Settings) -> Embedder:
+def load_embedder(settings: Settings, patience: float = 30) -> Embedder:
+    """`patience` is how many seconds one request for passages may wait for a busy endpoint."""
     if settings.model_url:
         from gitmcp.embedding.endpoint import EndpointEmbedder
 
-        return EndpointEmbedder(settings)
+        return EndpointEmbedder(settings, patience)
     from gitmcp.embedding.download import model_folder
     from gitmcp.embedding.onnx import OnnxEmbedder
 

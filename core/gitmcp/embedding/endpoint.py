@@ -4,6 +4,8 @@ import hashlib
 import re
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
 
 import httpx
 import numpy as np
@@ -15,6 +17,7 @@ from gitmcp.snapshot import Vector
 from gitmcp.sources.address import without_credentials
 
 _BATCH = 32
+_LONGEST_BACKOFF = 60
 _SHORTEST_RETRY = 100
 _REFUSED_INPUT = (400, 413, 422)
 _TOO_LONG = re.compile("too (large|long)|context (length|size)")
@@ -26,7 +29,8 @@ class _InputRefused(Exception):
 
 
 class EndpointEmbedder:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, patience: float = 30) -> None:
+        self._patience = patience
         base, _, query = str(settings.model_url).partition("?")
         # The query, such as Azure's `api-version`, is kept apart since it may hold a key.
         self._url = f"{base.rstrip('/').removesuffix('/embeddings')}/embeddings"
@@ -39,17 +43,20 @@ class EndpointEmbedder:
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         self._client = httpx.Client(headers=headers)
         self._dimensions = 0
-        self._dimensions = len(self.embed_query("a trial"))
+        self._dimensions = len(self._embed_query("a trial", patience))
         # The URL is left out: the same model may be reached by two addresses.
         described = repr((self._model, self._dimensions, self._prefixes))
         self.fingerprint = hashlib.sha256(described.encode()).hexdigest()[:32]
 
     def embed_query(self, query: str) -> Vector:
+        return self._embed_query(query, patience=0)
+
+    def _embed_query(self, query: str, patience: float) -> Vector:
         try:
-            return self._request([self._prefixes[0] + query], attempts=1, timeout=10)[0]
+            return self._request([self._prefixes[0] + query], 1, 10, patience)[0]
         except _InputRefused:
             if len(query) // 2 >= _SHORTEST_RETRY:
-                return self.embed_query(query[: len(query) // 2])
+                return self._embed_query(query[: len(query) // 2], patience)
             raise self._unavailable("it refused the request") from None
 
     def embed_passages(self, passages: Sequence[str]) -> Iterator[Vector | None]:
@@ -59,9 +66,8 @@ class EndpointEmbedder:
     def _embed(self, passages: Sequence[str]) -> list[Vector | None]:
         """A refused batch is halved, and a refused text shortened, until the model takes it."""
         try:
-            return [
-                *self._request([self._prefixes[1] + p for p in passages], attempts=4, timeout=120)
-            ]
+            texts = [self._prefixes[1] + passage for passage in passages]
+            return [*self._request(texts, 4, min(120, self._patience), self._patience)]
         except _InputRefused:
             if len(passages) > 1:
                 half = len(passages) // 2
@@ -69,25 +75,33 @@ class EndpointEmbedder:
             shorter = passages[0][: len(passages[0]) // 2]
             return self._embed([shorter]) if len(shorter) >= _SHORTEST_RETRY else [None]
 
-    def _request(self, texts: list[str], *, attempts: int, timeout: float) -> list[Vector]:
+    def _request(
+        self, texts: list[str], attempts: int, timeout: float, patience: float
+    ) -> list[Vector]:
+        """A failure uses up one of the `attempts`. Being told to wait only uses up `patience`."""
         body = {"model": self._model, "input": texts, "encoding_format": "float"}
-        for attempt in range(attempts):
-            time.sleep(0.5 * (2**attempt - 1))
+        deadline, backoff = time.monotonic() + patience, 0.5
+        while True:
+            wait, backoff = backoff, min(2 * backoff + 0.5, _LONGEST_BACKOFF)
             try:
                 reply = self._client.post(self._url + self._query, json=body, timeout=timeout)
             except (httpx.HTTPError, httpx.InvalidURL) as error:
-                cause = type(error).__name__
-                continue
-            if reply.is_success:
-                return self._vectors(reply, len(texts))
-            if reply.status_code in _REFUSED_INPUT or (
-                reply.status_code == 500 and _TOO_LONG.search(reply.text[:1000])
-            ):
-                raise _InputRefused
-            cause = f"HTTP {reply.status_code}"
-            if reply.status_code != 429 and not reply.is_server_error:
-                break
-        raise self._unavailable(cause)
+                cause, attempts = type(error).__name__, attempts - 1
+            else:
+                if reply.is_success:
+                    return self._vectors(reply, len(texts))
+                if reply.status_code in _REFUSED_INPUT or (
+                    reply.status_code == 500 and _TOO_LONG.search(reply.text[:1000])
+                ):
+                    raise _InputRefused
+                cause, told = f"HTTP {reply.status_code}", _retry_after(reply)
+                if reply.status_code == 429 or (reply.is_server_error and told is not None):
+                    wait = max(wait, told or 0)
+                else:
+                    attempts = attempts - 1 if reply.is_server_error else 0
+            if not attempts or time.monotonic() + wait > deadline:
+                raise self._unavailable(cause)
+            time.sleep(wait)
 
     def _vectors(self, reply: httpx.Response, expected: int) -> list[Vector]:
         try:
@@ -107,3 +121,12 @@ class EndpointEmbedder:
             f"Cannot use the model {self._model} at {without_credentials(self._url)} ({cause}). "
             "Check GITMCP_MODEL, GITMCP_MODEL_URL and GITMCP_MODEL_API_KEY."
         )
+
+
+def _retry_after(reply: httpx.Response) -> float | None:
+    written = reply.headers.get("retry-after", "")
+    with suppress(ValueError):
+        return float(written)
+    with suppress(ValueError):
+        return parsedate_to_datetime(written).timestamp() - time.time()
+    return None

@@ -10,6 +10,7 @@ from gitmcp.errors import RefNotFound, StillIndexing
 from gitmcp.github.client import GitHubClient
 from gitmcp.github.ledger import Spender
 from gitmcp.github.repositories import Repository, found
+from gitmcp.indexing.analyser import ANALYSER
 from gitmcp.indexing.roles import Roles, is_test_data
 from gitmcp.indexing.skipping import Skip, SkipRules
 from gitmcp.parsing.formats import CONVERTIBLE, format_of, is_document
@@ -84,10 +85,12 @@ class DirectSnapshot:
         if text is None or (skip := _RULES.by_content(path, text)):
             raise not_served(path, Skip.BINARY if text is None else str(skip))
         if format_of(path) in CONVERTIBLE and not is_test_data(path, entry.role):
-            from gitmcp.parsing.files import parse_file
+            from gitmcp.indexing.journal import from_record
 
-            parsed = await asyncio.to_thread(parse_file, path, text)
-            entry, text = replace(entry, kind=parsed.kind), parsed.text
+            made = await asyncio.to_thread(ANALYSER.analyse, path, text, entry.role, None)
+            if made is None:
+                raise not_served(path, Skip.UNREADABLE)
+            entry, text = from_record(made.record, path, made.text)[0], made.text
         self._texts[path] = mask_secrets(text)
         self._entries[path] = replace(entry, lines=count_lines(text))
 

@@ -4,18 +4,17 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from gitmcp.embedding.base import Embedder
 from gitmcp.indexing.analysing import AnalysedChunk
 from gitmcp.indexing.journal import JournalWriter
 from gitmcp.indexing.keywords import keywords_of
 from gitmcp.indexing.reading import ReadFile
-from gitmcp.indexing.representing import embedded_text
 from gitmcp.indexing.reusing import AnalysedFile, ReusingReader
 from gitmcp.indexing.stocktaking import Stocktaker
 from gitmcp.indexing.task import Progress
 from gitmcp.search.inventory import INVENTORY_PATH
-from gitmcp.snapshot import Corpus, FileEntry, FileKind, IndexedChunk, Vector
+from gitmcp.snapshot import CUT_BY_LINES, Chunk, Corpus, FileEntry, FileKind, IndexedChunk, Vector
 from gitmcp.stores.base import SnapshotWriter
+from gitmcp.text.fencing import listed
 
 _BATCH = 256
 
@@ -31,6 +30,7 @@ class SnapshotBuilder:
         self._docs: list[AnalysedChunk] = []
         self._languages: Counter[str] = Counter()
         self._skipped: Counter[str] = Counter()
+        self._unparsed: list[str] = []
         self._files = self._chunks = self._dimensions = 0
         self._keywords = self._warning = ""
 
@@ -40,12 +40,21 @@ class SnapshotBuilder:
             self._add(file)
         self._journal.finish()
         self._warning = reader.warning
+        if self._unparsed:
+            unparsed = f"Cut by lines, since a parser failed: {listed(self._unparsed, 3, 60)}."
+            self._warning = f"{self._warning} {unparsed}".lstrip()
         inventory = self._stock.finish()
         self._writer.add_file(FileEntry(INVENTORY_PATH, FileKind.DATA), inventory.dump())
         self._keywords = keywords_of([analysed.chunk for analysed in self._docs], inventory)
 
-    def add_docs(self, embedder: Embedder | None, known: Mapping[str, Vector]) -> None:
-        vectors = self._embed(embedder, known) if embedder else {}
+    def unembedded(self, known: Mapping[str, Vector]) -> dict[str, Chunk]:
+        """By vector key."""
+        return {a.vector_key: a.chunk for a in self._docs if a.vector_key not in known}
+
+    def add_docs(self, vectors: Mapping[str, Vector], refused: int = 0) -> None:
+        self._dimensions = len(next(iter(vectors.values()), ()))
+        if refused:
+            self._skipped["passage refused by the model"] = refused
         for start in range(0, len(self._docs), _BATCH):
             self._write(self._docs[start : start + _BATCH], vectors)
 
@@ -63,11 +72,14 @@ class SnapshotBuilder:
 
     def _add(self, file: ReadFile) -> None:
         entry = file.entry
-        self._writer.add_file(entry, file.parsed.text if file.parsed else None)
+        self._writer.add_file(entry, file.text)
         if entry.kind is FileKind.SKIPPED:
             self._skipped[entry.detail] += 1
         elif entry.kind is FileKind.DATA:
             self._skipped["too large to search"] += 1
+        elif entry.detail == CUT_BY_LINES:
+            self._skipped["cut by lines"] += 1
+            self._unparsed.append(entry.path)
         if not isinstance(file, AnalysedFile):
             return
         self._files += 1
@@ -92,17 +104,3 @@ class SnapshotBuilder:
         )
         self._chunks += len(batch)
         self._languages.update(analysed.language for analysed in batch)
-
-    def _embed(self, embedder: Embedder, known: Mapping[str, Vector]) -> dict[str, Vector]:
-        chunks = {analysed.vector_key: analysed.chunk for analysed in self._docs}
-        vectors = {key: known[key] for key in chunks if key in known}
-        missing = [key for key in chunks if key not in known]
-        embedded = embedder.embed_passages([embedded_text(chunks[key]) for key in missing])
-        for done, (key, vector) in enumerate(zip(missing, embedded, strict=True)):
-            self._report(Progress("embedding", done, len(missing)))
-            if vector is None:
-                self._skipped["passage refused by the model"] += 1
-            else:
-                vectors[key] = vector
-        self._dimensions = len(next(iter(vectors.values()), ()))
-        return vectors

@@ -22,7 +22,7 @@ from gitmcp.resources.repo import RepoSpec
 from gitmcp.settings import Settings
 from gitmcp.sources.base import Slow, Source
 from gitmcp.sources.credentials import TOKEN_USER, Credential, GitCredential, GitHubApp, Password
-from gitmcp.sources.factory import github_name, location_of, open_source
+from gitmcp.sources.factory import github_name, is_local_repository, location_of, open_source
 from gitmcp.telemetry.tracing import span
 
 _AT_ONCE, _AT_ONCE_FOR_A_TENANT = 8, 5
@@ -43,14 +43,14 @@ class Inspector:
             lambda: asyncio.Semaphore(_AT_ONCE_FOR_A_TENANT)
         )
         # A source remembers what makes its next check cheap.
-        self._sources: LRUCache[tuple[str, GitCredential], Source] = LRUCache(5000)
+        self._sources: LRUCache[tuple[object, ...], Source] = LRUCache(5000)
 
     async def survey(self, life: Lifecycle, credential: Credential) -> Survey:
         spec, spender = life.spec, Spender(life.tenant, declared=not life.on_demand)
         lane, slots = ("/sites", self._crawl_slots) if spec.site else ("", self._slots)
         async with self._tenant_slots[life.tenant + lane]:
             for_git = await self.for_git(spec, credential, spender)
-            key = life.owner + repr(life.hosts), for_git
+            key = life.owner, repr(life.hosts), is_local_repository(spec, self._settings), for_git
             served = life.snapshots.get(DEFAULT)
             source = self._sources.get(key) or open_source(
                 spec, for_git, self._settings, life.hosts, served.commit if served else ""

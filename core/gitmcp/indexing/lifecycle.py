@@ -166,7 +166,7 @@ class Lifecycle:
                 if vectors and not has_vectors:
                     upgrades.append(Step(version, semantic, vectors=True, upgrade=True))
             elif vectors and has_vectors and semantic not in self.index_setbacks:
-                # Most vectors will be reused, and answers never drop back to keywords.
+                # Most vectors will be reused, so answers seldom drop back to keywords.
                 yield Step(version, semantic, vectors=True, upgrade=False)
             else:
                 yield Step(version, keyword, vectors=False, upgrade=False)
@@ -184,7 +184,9 @@ class Lifecycle:
         own_first = sorted(
             self.snapshots.values(), key=lambda s: (not s.semantic, s.version != step.version)
         )
-        donors = [self.donor, *(snapshot.name for snapshot in own_first)]
+        # Its own is never left out, since that may hold vectors which a run could not finish.
+        chosen = (s for n, s in enumerate(own_first) if n < 3 or s.version == step.version)
+        donors = [self.donor, *(snapshot.name for snapshot in chosen)]
         return IndexTask(
             snapshot=str(SnapshotName.new(self.owner, step.identity)),
             spec=self.spec,
@@ -195,7 +197,8 @@ class Lifecycle:
             commit=revision.commit,
             ref=revision.ref,
             vectors=step.vectors,
-            reuse=list(filter(None, donors))[:4],
+            urgent=step.vectors and not step.upgrade,
+            reuse=list(filter(None, donors)),
         )
 
     def wake_at(self, now: float) -> float:
@@ -254,6 +257,11 @@ class Lifecycle:
             repository=self.spec.repository,
             snapshots=[self.snapshots[version] for version in sorted(self.snapshots)],
             pending=[v for v in survey.wanted if v not in self.snapshots and v not in failed],
+            newer={
+                version: revision.commit
+                for version, revision in survey.wanted.items()
+                if version in self.snapshots and self.snapshots[version].commit != revision.commit
+            },
             resolved=survey.resolved,
             unknown=survey.unknown | {v: str(e) for v, e in failed.items() if v != DEFAULT},
             reason=problem.reason if problem else "",

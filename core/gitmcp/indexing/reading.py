@@ -1,13 +1,11 @@
-"""Reading a source's tree: each file parsed, linked or skipped."""
+"""Reading a source's tree: each file read, linked or skipped."""
 
-import logging
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from gitmcp.errors import RepositoryTooLarge
-from gitmcp.indexing.roles import Roles, is_test_data
+from gitmcp.indexing.roles import Roles
 from gitmcp.indexing.skipping import Skip, SkipRules
-from gitmcp.parsing.files import ParsedFile, parse_file
 from gitmcp.parsing.formats import Format, format_of
 from gitmcp.resources.repo import RepoSpec
 from gitmcp.settings import Settings
@@ -15,9 +13,6 @@ from gitmcp.snapshot import FileEntry, FileKind
 from gitmcp.sources.base import Tree, TreeFile
 from gitmcp.sources.links import resolve_links
 from gitmcp.text.decoding import decode
-from gitmcp.text.lines import count_lines
-
-log = logging.getLogger(__name__)
 
 MAX_PATH = 1000
 _NOTEBOOK_ALLOWANCE = 10
@@ -27,7 +22,7 @@ _NOTEBOOK_ALLOWANCE = 10
 @dataclass(frozen=True)
 class ReadFile:
     entry: FileEntry
-    parsed: ParsedFile | None = None
+    text: str | None = None
 
 
 class TreeReader:
@@ -38,7 +33,7 @@ class TreeReader:
                 f"{settings.max_files:,}. Raise GITMCP_MAX_FILES."
             )
         self._tree = tree
-        self._max_bytes = settings.max_file_bytes
+        self.max_bytes = settings.max_file_bytes
         self._files = {file.path: file for file in sorted(tree.files, key=lambda file: file.path)}
         self.rules = SkipRules(spec.include, spec.exclude, self._small_text(".gitattributes"))
         limit = settings.max_text_mb * 1_000_000
@@ -71,7 +66,7 @@ class TreeReader:
         for file in self._files.values():
             if not file.is_link:
                 read = read_file(file)
-                path = file.path if read.parsed else ""
+                path = file.path if read.text is not None else ""
                 while path and path not in kept:
                     kept.add(path)
                     path = path.rpartition("/")[0]
@@ -81,44 +76,29 @@ class TreeReader:
 
     def is_wanted(self, file: TreeFile) -> bool:
         """As far as its name and size tell, without the allowance for a notebook."""
-        return file.size <= self._max_bytes and not self.rules.by_name(file.path)
+        return file.size <= self.max_bytes and not self.rules.by_name(file.path)
 
-    def read(self, file: TreeFile) -> ReadFile:
-        path, role = file.path, self.roles.of(file.path)
+    def text_of(self, file: TreeFile) -> str | Skip:
         if file.is_submodule:
-            return _skipped(path, Skip.SUBMODULE)
-        if skip := self.rules.by_name(path):
-            return _skipped(path, skip)
-        allowance = _NOTEBOOK_ALLOWANCE if format_of(path) is Format.NOTEBOOK else 1
-        if file.size > self._max_bytes * allowance or len(path) > MAX_PATH:
-            return _skipped(path, Skip.OVERSIZED)
+            return Skip.SUBMODULE
+        if skip := self.rules.by_name(file.path):
+            return skip
+        allowance = _NOTEBOOK_ALLOWANCE if format_of(file.path) is Format.NOTEBOOK else 1
+        if file.size > self.max_bytes * allowance or len(file.path) > MAX_PATH:
+            return Skip.OVERSIZED
         try:
-            raw = self._tree.read(file)
-        except OSError:
-            return _skipped(path, Skip.UNREADABLE)
-        try:
-            text = decode(raw)
-            if text is None:
-                return _skipped(path, Skip.BINARY)
-            if skip := self.rules.by_content(path, text):
-                return _skipped(path, skip)
-            parsed = parse_file(path, text, Format.DATA if is_test_data(path, role) else None)
-        except Exception as error:  # Whatever one file does to a parser, the rest are served.
-            log.debug("Skipping %r: %r", path, error)
-            return _skipped(path, Skip.UNREADABLE)
-        if len(parsed.text) > self._max_bytes:
-            return _skipped(path, Skip.OVERSIZED)
-        lines = count_lines(parsed.text)
-        entry = FileEntry(path, parsed.kind, role, lines, parsed.title)
-        return ReadFile(entry, parsed)
+            text = decode(self._tree.read(file))
+        except (OSError, ValueError):
+            return Skip.UNREADABLE
+        return Skip.BINARY if text is None else self.rules.by_content(file.path, text) or text
 
     def _link(self, path: str, kept: set[str]) -> ReadFile:
         """A link opens only what the snapshot holds anyway, so never a secret or excluded file."""
         if skip := self.rules.by_name(path):
-            return _skipped(path, skip)
+            return skipped(path, skip)
         target = resolve_links(path, self._links) if self._links[path] else None
         if target not in kept:
-            return _skipped(path, Skip.BROKEN_LINK)
+            return skipped(path, Skip.BROKEN_LINK)
         return ReadFile(FileEntry(path, FileKind.LINK, self.roles.of(path), detail=target))
 
     def _small_text(self, path: str) -> str:
@@ -131,5 +111,5 @@ class TreeReader:
             return ""
 
 
-def _skipped(path: str, skip: Skip) -> ReadFile:
+def skipped(path: str, skip: Skip) -> ReadFile:
     return ReadFile(FileEntry(path, FileKind.SKIPPED, detail=skip))

@@ -5,13 +5,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from gitmcp.errors import SnapshotMissing
-from gitmcp.indexing.analysing import Analysis, analyse, digest_of
-from gitmcp.indexing.journal import Journal, from_record, to_record
-from gitmcp.indexing.reading import ReadFile, TreeReader
-from gitmcp.parsing.files import ParsedFile
+from gitmcp.indexing.analyser import ANALYSER
+from gitmcp.indexing.analysing import Analysis, digest_of
+from gitmcp.indexing.journal import Journal, from_record
+from gitmcp.indexing.reading import ReadFile, TreeReader, skipped
+from gitmcp.indexing.roles import is_test_data
+from gitmcp.indexing.skipping import Skip
+from gitmcp.parsing.formats import Format
 from gitmcp.resources.repo import RepoSpec
 from gitmcp.settings import Settings
-from gitmcp.snapshot import FileKind
 from gitmcp.sources.base import Tree, TreeFile
 from gitmcp.stores.base import Snapshot
 from gitmcp.text.decoding import decode
@@ -52,15 +54,18 @@ class ReusingReader:
         with suppress(SnapshotMissing, OSError):
             if reused := next(self._reusable(file), None):
                 return reused
-        read = self._reader.read(file)
-        if read.parsed is None:
-            return read
-        made = analyse(read.entry, read.parsed)
-        # Outside git the text stands for the content, which it cannot once it is converted.
-        converted = read.entry.kind is FileKind.CONVERTED
-        key = file.object_id or ("" if converted else digest_of(read.parsed.text))
-        record = to_record(read.entry, made)
-        return AnalysedFile(read.entry, read.parsed, analysis=made, key=key, record=record)
+        path, role = file.path, self._reader.roles.of(file.path)
+        text = self._reader.text_of(file)
+        if isinstance(text, Skip):
+            return skipped(path, text)
+        made = ANALYSER.analyse(path, text, role, Format.DATA if is_test_data(path, role) else None)
+        if made is None:
+            return skipped(path, Skip.UNREADABLE)
+        if len(made.text) > self._reader.max_bytes:
+            return skipped(path, Skip.OVERSIZED)
+        entry, analysis = from_record(made.record, path, made.text)
+        key = file.object_id or digest_of(text)
+        return AnalysedFile(entry, made.text, analysis=analysis, key=key, record=made.record)
 
     def _reusable(self, file: TreeFile) -> Iterator[AnalysedFile]:
         path = file.path
@@ -75,5 +80,4 @@ class ReusingReader:
                 # A new folder elsewhere can make this an old copy, and a new `include` skip it.
                 same_role = entry.role is self._reader.roles.of(path)
                 if same_role and not self._reader.rules.by_content(path, text):
-                    parsed = ParsedFile(entry.kind, text)
-                    yield AnalysedFile(entry, parsed, analysis=made, key=key, record=record)
+                    yield AnalysedFile(entry, text, analysis=made, key=key, record=record)

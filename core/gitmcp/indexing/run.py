@@ -6,16 +6,23 @@ from concurrent.futures import Future
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from gitmcp import durations
 from gitmcp.embedding.base import Embedder, load_embedder
 from gitmcp.errors import GitMcpError, ModelUnavailable, NewerFormat, SnapshotMissing
+from gitmcp.indexing.analyser import ANALYSER
 from gitmcp.indexing.builder import SnapshotBuilder
 from gitmcp.indexing.reusing import ReusingReader
 from gitmcp.indexing.task import IndexResult, IndexTask, Progress, pointer_to
+from gitmcp.indexing.vectors import Vectors
 from gitmcp.settings import Settings
-from gitmcp.snapshot import FileEntry, FileKind, Manifest, Vector
+from gitmcp.snapshot import FileEntry, FileKind, Manifest
 from gitmcp.sources.base import Recorded, Revision, Source
 from gitmcp.stores.base import Snapshot, Store
 from gitmcp.text import analysis
+
+URGENT_PASSAGES = 500
+_URGENT_SECONDS = 30
+"""A new commit that needs more than these is served by keyword first."""
 
 
 def run_index(
@@ -43,7 +50,11 @@ def _build(
     report: Callable[[Progress], None],
 ) -> IndexResult:
     report(Progress("fetching"))
-    loading = _start_loading(settings) if task.vectors else None
+    ANALYSER.start()
+    # Well within the run's deadline, so that what has been made by then can be stored.
+    seconds = _URGENT_SECONDS if task.urgent else durations.seconds(settings.index_timeout) / 2
+    patience = seconds if task.urgent else seconds / 4
+    loading = _start_loading(settings, patience) if task.vectors else None
     donors = list(_donors(task, store))
     with source.checkout(Revision(task.commit, task.ref)) as tree:
         reader = ReusingReader(tree, task.spec, settings, donors)
@@ -53,17 +64,20 @@ def _build(
         for path, text in tree.records.items() if isinstance(tree, Recorded) else ():
             writer.add_file(FileEntry(path, FileKind.DATA), text)
 
-    fingerprint, note = "", IndexResult()
+    vectors, note = Vectors(""), IndexResult()
     if loading:
         try:
             embedder = loading.result()
-            builder.add_docs(embedder, _known_vectors(donors, embedder))
-            fingerprint = embedder.fingerprint
+            vectors = Vectors.reused(donors, embedder.fingerprint)
+            missing = builder.unembedded(vectors.by_key)
+            if not task.urgent or len(missing) <= URGENT_PASSAGES:
+                vectors.complete(missing, embedder, seconds, report)
         except ModelUnavailable as error:
             # The new commit is worth serving without vectors.
             note = IndexResult.failure(error.reason, str(error))
-    if not fingerprint:
-        builder.add_docs(None, {})
+    if settings.wants_vectors and not vectors.fingerprint:
+        vectors = Vectors.reused(donors)
+    builder.add_docs(vectors.by_key, vectors.refused)
 
     manifest = Manifest(
         name=task.snapshot,
@@ -73,21 +87,22 @@ def _build(
         version=task.version,
         created=datetime.now(UTC),
         analyser=analysis.VERSION,
-        model=settings.model if fingerprint else "",
-        model_fingerprint=fingerprint,
+        model=settings.model if vectors.is_whole else "",
+        model_fingerprint=vectors.fingerprint if vectors.is_whole else "",
+        partial_fingerprint="" if vectors.is_whole else vectors.fingerprint,
         **builder.summary(),
     )
     writer.finish(manifest)
     return note.model_copy(update={"snapshot": pointer_to(manifest)})
 
 
-def _start_loading(settings: Settings) -> Future[Embedder]:
+def _start_loading(settings: Settings, patience: float) -> Future[Embedder]:
     """The model loads while files are read, which shortens a small commit's run by a fifth."""
     loading: Future[Embedder] = Future()
 
     def load() -> None:
         try:
-            loading.set_result(load_embedder(settings))
+            loading.set_result(load_embedder(settings, patience))
         except Exception as error:
             loading.set_exception(error)
 
@@ -100,12 +115,3 @@ def _donors(task: IndexTask, store: Store) -> Iterator[Snapshot]:
     for name in dict.fromkeys(task.reuse):
         with suppress(SnapshotMissing, NewerFormat):
             yield store.open(name)
-
-
-def _known_vectors(donors: list[Snapshot], embedder: Embedder) -> dict[str, Vector]:
-    known: dict[str, Vector] = {}
-    for donor in donors:
-        if donor.manifest.model_fingerprint == embedder.fingerprint:
-            with suppress(SnapshotMissing):
-                known |= donor.vectors()
-    return known

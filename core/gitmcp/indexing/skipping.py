@@ -7,8 +7,8 @@ from enum import StrEnum
 from pathspec import GitIgnoreSpec
 
 from gitmcp.parsing.formats import Format, format_of, is_document, suffix_of
-from gitmcp.patterns import compiled, expanded
-from gitmcp.text.fencing import inline
+from gitmcp.patterns import as_gitignore, compiled, expanded
+from gitmcp.text.fencing import listed
 from gitmcp.text.masking import holds_private_key
 
 
@@ -56,7 +56,6 @@ _SECRET = re.compile(
     re.IGNORECASE,
 )
 _NAMES_A_PLACE = re.compile(r"(^|/)[^*?\[/]+(/|$)")
-_PATTERNS_NAMED = 4
 
 
 def is_vendored(path: str) -> bool:
@@ -121,11 +120,8 @@ class SkipRules:
         """Names the patterns that match none of the paths, since those are mostly slips."""
         sentences = []
         for field, patterns in self._written.items():
-            idle = [inline(pattern, 50) for pattern in patterns if _matches_none(pattern, paths)]
-            if idle:
-                more = len(idle) - _PATTERNS_NAMED
-                named = ", ".join(idle[:_PATTERNS_NAMED]) + (f" and {more} more" * (more > 0))
-                sentences.append(f"No file matches {named}; check spec.{field}.")
+            if idle := [pattern for pattern in patterns if _matches_none(pattern, paths)]:
+                sentences.append(f"No file matches {listed(idle, 3, 50)}; check spec.{field}.")
         return " ".join(sentences)
 
 
@@ -145,6 +141,6 @@ def _marked(attributes: str, attribute: str) -> GitIgnoreSpec:
         elif f"-{attribute}" in values or f"{attribute}=false" in values:
             patterns.append(f"!{pattern}")
     try:
-        return GitIgnoreSpec.from_lines(pattern.removeprefix("./") for pattern in patterns)
-    except (ValueError, re.error):
+        return as_gitignore(pattern.removeprefix("./") for pattern in patterns)
+    except ValueError:
         return compiled([])

@@ -31,6 +31,8 @@ class IndexTask(Fields):
     commit: str
     ref: str = ""
     vectors: bool
+    urgent: bool = False
+    """Callers get an older commit until it ends, so it makes only the vectors that are quick."""
     reuse: list[str] = []
     """Snapshots of the same resource, whose analysis and vectors may be taken over."""
 

@@ -1,7 +1,6 @@
 """An index run in a process of its own, as `gitmcp serve` starts them.
 
-Parsing and embedding then never hold up a reply, a parser that crashes takes only its run along,
-and the run's memory goes back to the system.
+Indexing then never holds up a reply, and the run's memory goes back to the system.
 """
 
 import os
@@ -19,6 +18,7 @@ from gitmcp.sources.factory import open_source
 from gitmcp.stores.factory import open_store
 
 _REPORT_EVERY = 0.2
+_SECONDS_TO_STOP = 3
 
 
 def main() -> NoReturn:
@@ -61,6 +61,9 @@ def _stop(*_: object) -> NoReturn:
 def _stop_with_parent() -> None:
     os.read(sys.stdin.fileno(), 1)
     os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(_SECONDS_TO_STOP)  # A handler waits for native code to return, which may be never.
+    git_process.end_all()
+    os.killpg(0, signal.SIGKILL)
 
 
 if __name__ == "__main__":

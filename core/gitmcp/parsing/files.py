@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from gitmcp.parsing import asciidoc, markdown, notebook, plain, restructured
 from gitmcp.parsing.code import cut_code, documented
 from gitmcp.parsing.definitions import Definition, find_definitions
-from gitmcp.parsing.formats import Format, format_of, suffix_of
+from gitmcp.parsing.formats import CONVERTIBLE, Format, format_of, suffix_of
 from gitmcp.parsing.grammars import GRAMMARS
 from gitmcp.parsing.outline import Outline, Passage
 from gitmcp.parsing.sections import cut_document
-from gitmcp.snapshot import FileKind
+from gitmcp.snapshot import CUT_BY_LINES, FileKind
 from gitmcp.text.lines import Lines
 from gitmcp.text.masking import mask_secrets
 
@@ -48,6 +48,14 @@ def parse_file(path: str, text: str, read_as: Format | None = None) -> ParsedFil
             return _code(path, text)
         case _:
             return _document(FileKind.DOCS, text, kind)
+
+
+def cut_by_lines(path: str, text: str, read_as: Format | None = None) -> ParsedFile:
+    """With no parser, for a file on which one has failed."""
+    lines = Lines(text := mask_secrets(text))
+    if (read_as or format_of(path)) in (Format.CODE, Format.DATA, *CONVERTIBLE):
+        return ParsedFile(FileKind.CODE, text, CUT_BY_LINES, code=cut_code(lines, []))
+    return ParsedFile(FileKind.DOCS, text, CUT_BY_LINES, docs=cut_document(lines, Outline()))
 
 
 def _document(kind: FileKind, text: str, written_in: Format) -> ParsedFile:

@@ -8,7 +8,7 @@ from gitmcp.indexing.skipping import Skip
 from gitmcp.parsing.formats import is_document, suffix_of
 from gitmcp.search.view import SnapshotView
 from gitmcp.snapshot import FileEntry, FileKind
-from gitmcp.text.fencing import inline
+from gitmcp.text.fencing import inline, listed
 
 _NAMED = 3
 _BINARY_DOCUMENTS = ("pdf", "doc", "docx", "ppt", "pptx")
@@ -48,9 +48,8 @@ def left_out_note(entries: Sequence[FileEntry]) -> str:
     skipped = sorted((entry for entry in entries if entry.kind is FileKind.SKIPPED), key=_rank)
     sentences = []
     if readable:
-        named = ", ".join(inline(entry.path, 80) for entry in readable[:_NAMED])
-        more = f" and {len(readable) - _NAMED} more" * (len(readable) > _NAMED)
-        sentences.append(f"Not searched, being large or minified: {named}{more}; use read_file.")
+        named = listed([entry.path for entry in readable], _NAMED, 80)
+        sentences.append(f"Not searched, being large or minified: {named}; use read_file.")
     if skipped:
         rest = Counter(entry.detail for entry in skipped[_NAMED:])
         parts = [f"{inline(entry.path, 80)} ({entry.detail})" for entry in skipped[:_NAMED]]

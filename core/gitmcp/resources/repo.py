@@ -160,7 +160,7 @@ class PublishedSnapshot(Fields):
     skipped: dict[str, int] = {}
     """How many files were left out, by cause."""
     warning: str = ""
-    """The patterns of `include` and `exclude` that matched no file."""
+    """The patterns that matched no file, and the files on which a parser failed."""
     keywords: str = ""
     """The repository's most telling words, in at most 600 characters."""
 

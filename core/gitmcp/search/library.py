@@ -1,6 +1,7 @@
 """The snapshots that a gateway holds open."""
 
 import threading
+from collections.abc import Collection
 
 from cachetools import TTLCache
 
@@ -25,6 +26,13 @@ class Library:
         with self._lock:
             self._open[name] = view
         return view
+
+    def retain(self, names: Collection[str]) -> None:
+        """Lets go of all others, and of the idle. A call that is reading one keeps it open."""
+        with self._lock:
+            self._open.expire()
+            for name in [name for name in self._open if name not in names]:
+                self._open.pop(name, None)
 
     def discard(self, name: str) -> None:
         with self._lock:

@@ -36,6 +36,12 @@ def name_on_host(location: str, host_url: str) -> str | None:
     return name if re.fullmatch(REPOSITORY, name) else None
 
 
+def is_local_repository(spec: RepoSpec, settings: Settings) -> bool:
+    """A path can become one, and stop being one, at any time."""
+    location = location_of(spec, settings)
+    return not is_remote(location) and LocalRepository.is_at(Path(location))
+
+
 def open_source(
     spec: RepoSpec,
     credential: GitCredential,
@@ -56,7 +62,7 @@ def open_source(
             return RemoteRepository(location, written, timeout, max_bytes)
         # A plain user name stays, since it picks the entry of the user's credential helper.
         return RemoteRepository(spec.url or location, credential, timeout, max_bytes)
-    if LocalRepository.is_at(Path(location)):
+    if is_local_repository(spec, settings):
         return LocalRepository(location, timeout)
     return Folder(Path(location), settings)
 

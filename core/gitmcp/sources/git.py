@@ -10,13 +10,12 @@ from gitmcp.errors import RefNotFound, SourceUnreachable
 from gitmcp.sources.base import Revision, Tree, TreeFile
 from gitmcp.sources.credentials import GitCredential, UsersOwn
 from gitmcp.sources.git_errors import cause_in, explain
-from gitmcp.sources.git_process import Git, GitFailed, git_for
+from gitmcp.sources.git_process import LONGEST_LISTING, Git, GitFailed, git_for
 from gitmcp.sources.redirects import is_redirect, moved_within_host
 from gitmcp.sources.refs import COMMIT_PREFIX, Refs
 from gitmcp.text.decoding import decode
 from gitmcp.versions import commit_in_pseudo_version
 
-_LISTING_TIMEOUT = 60.0
 _LINK_MODE = b"120000"
 _WANTED_REFS = ("HEAD", "refs/heads/*", "refs/tags/*")
 
@@ -72,7 +71,7 @@ class RemoteRepository(GitRepository):
 
     def refs(self) -> Refs:
         with self._git() as git:
-            timeout = min(self._timeout, _LISTING_TIMEOUT)
+            timeout = min(self._timeout, LONGEST_LISTING)
             listing = self._ask(git, ("ls-remote", "--symref"), _WANTED_REFS, timeout)
         return Refs.parse(listing.decode(errors="replace"))
 

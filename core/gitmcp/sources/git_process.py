@@ -18,6 +18,8 @@ from gitmcp.errors import InvalidInput, RepositoryTooLarge, SourceUnreachable
 from gitmcp.sources.credentials import GitCredential, Password, SshKey, UsersOwn
 
 MAX_LISTING = 100_000_000
+LONGEST_LISTING = 60.0
+"""In seconds, for a remote's refs. No setting raises it, since each check holds a shared slot."""
 _WATCH_EVERY = 0.25
 _POOL = threading.BoundedSemaphore(8)
 _running: set[int] = set()
@@ -60,6 +62,8 @@ class Git:
 
     def run(self, *arguments: str, timeout: float, max_bytes: float = math.inf) -> bytes:
         """`max_bytes` is for what git fetches."""
+        is_fixed = "ls-remote" in arguments and timeout == LONGEST_LISTING
+        remedy = "Check the host" + ("." if is_fixed else ", or raise GITMCP_GIT_TIMEOUT.")
         with _POOL, self.start(*arguments) as process:
             deadline = time.monotonic() + timeout
             while process.returncode is None:
@@ -69,8 +73,7 @@ class Git:
                     output, errors = so_far.output or b"", so_far.stderr or b""
                     if time.monotonic() >= deadline:
                         raise SourceUnreachable(
-                            f"Source unreachable: git did not finish within {timeout:g} s. "
-                            "Check the host, or raise GITMCP_GIT_TIMEOUT."
+                            f"Source unreachable: git did not finish within {timeout:g} s. {remedy}"
                         ) from None
                 self._check_size(len(output) + len(errors), max_bytes)
         if process.returncode:

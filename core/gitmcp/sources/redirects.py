@@ -9,12 +9,11 @@ from urllib.parse import urljoin, urlsplit
 from gitmcp.errors import AuthenticationFailed, SourceUnreachable
 from gitmcp.sources.address import host_of, without_credentials
 from gitmcp.sources.credentials import GitCredential
-from gitmcp.sources.git_process import Git, GitFailed, git_for
+from gitmcp.sources.git_process import LONGEST_LISTING, Git, GitFailed, git_for
 
 _DISCOVERY = "/info/refs"
 _LOCATION = re.compile(r"<= Recv header: location: *(\S+)", re.IGNORECASE)
 _MAX_REDIRECTS = 5
-_TIMEOUT = 60
 
 
 def is_redirect(printed: str) -> bool:
@@ -35,7 +34,7 @@ def moved_within_host(url: str, credential: GitCredential) -> str:
 
 def _redirect_from(url: str, git: Git) -> str | None:
     try:
-        git.showing_headers().run("ls-remote", "--", url, "HEAD", timeout=_TIMEOUT)
+        git.showing_headers().run("ls-remote", "--", url, "HEAD", timeout=LONGEST_LISTING)
     except GitFailed as failure:
         if is_redirect(str(failure)) and (locations := _LOCATION.findall(str(failure))):
             return str(locations[-1])

@@ -1,6 +1,7 @@
 """Quoting a stranger's text in Markdown so that it cannot pass for our own words."""
 
 import re
+from collections.abc import Sequence
 
 
 def fenced(text: str, language: str = "") -> str:
@@ -15,3 +16,9 @@ def inline(text: str, limit: int = 300) -> str:
     if len(flat) > limit:
         flat = f"{flat[: limit // 3]}…{flat[-(limit - limit // 3 - 1) :]}"
     return f"`{flat}`"
+
+
+def listed(texts: Sequence[str], most: int, limit: int) -> str:
+    """The first few as code spans, and the number of the rest."""
+    named = ", ".join(inline(text, limit) for text in texts[:most])
+    return f"{named} and {len(texts) - most:,} more" if len(texts) > most else named

@@ -8,6 +8,7 @@ from contextlib import closing
 
 import uvloop
 
+from gitmcp import durations
 from gitmcp.catalog.redis import CatalogFollower
 from gitmcp.settings import Settings
 from gitmcp.shared.connection import RedisConnection
@@ -19,6 +20,9 @@ from gitmcp_gateway.audit import AuditLog
 from gitmcp_gateway.backend import THREADS, Backend
 from gitmcp_gateway.http_server import serve_http
 from gitmcp_gateway.listening import listen, url_of
+
+_LONGEST_SILENCE = 45
+"""Of the operator, before replies say so. A standby takes over well within it."""
 
 
 def gateway(settings: Settings) -> None:
@@ -38,6 +42,7 @@ async def _run(
 ) -> None:
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
     follower = CatalogFollower(backend.catalog, redis)
+    silence = min(_LONGEST_SILENCE, durations.seconds(backend.settings.access_max_age))
     async with asyncio.TaskGroup() as tasks:
         following = tasks.create_task(follower.run())
         try:
@@ -51,6 +56,7 @@ async def _run(
                 is_ready=lambda: follower.age < math.inf and backend.model.settled,
                 catalog_age=lambda: follower.age,
                 access_age=lambda: follower.access_age,
+                is_unattended=lambda: follower.access_age > silence,
             )
         finally:
             following.cancel()

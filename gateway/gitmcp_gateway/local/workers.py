@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 
+from gitmcp import durations
 from gitmcp.errors import IndexingFailed
 from gitmcp.indexing.task import IndexResult, IndexTask, Progress
 from gitmcp.settings import Settings
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 
 _SECONDS_TO_STOP = 3
 _PRIORITY = 10
+_LOGGED = 8000
 
 
 class Workers:
@@ -47,17 +49,23 @@ class Workers:
                 with suppress(OSError):  # Replies come first, whenever the two compete.
                     os.setpriority(os.PRIO_PROCESS, process.pid, _PRIORITY)
                 try:
-                    if result := await self._converse(process, task, credential, report):
-                        return result
+                    async with asyncio.timeout(durations.seconds(self._settings.index_timeout)):
+                        result = await self._converse(process, task, credential, report)
+                except TimeoutError:
+                    result = _failure(
+                        f"The index run took longer than {self._settings.index_timeout}. "
+                        "Exclude files, or raise GITMCP_INDEX_TIMEOUT."
+                    )
                 finally:
                     await _stop(process)
                 errors.seek(0)
                 printed = errors.read().decode(errors="replace").strip()
-        log.debug("The indexer printed: %s", printed)
+        if printed:
+            level = logging.WARNING if result else logging.ERROR
+            log.log(level, "%s: %s", task.spec.repository, printed[-_LOGGED:])
         cause = printed.rpartition("\n")[2][:200] or f"exit status {process.returncode}"
-        return IndexResult.failure(
-            IndexingFailed.__name__,
-            f"The indexer stopped ({cause}). It is tried again; if memory ran out, exclude files.",
+        return result or _failure(
+            f"The indexer stopped ({cause}). It is tried again; if memory ran out, exclude files."
         )
 
     async def _converse(
@@ -78,6 +86,10 @@ class Workers:
                 report(message)
         await process.wait()
         return None
+
+
+def _failure(message: str) -> IndexResult:
+    return IndexResult.failure(IndexingFailed.__name__, message)
 
 
 async def _stop(process: asyncio.subprocess.Process) -> None:

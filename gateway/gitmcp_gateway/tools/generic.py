@@ -75,7 +75,8 @@ async def _search_all(
             )
         used += [ready[name] for name in chosen]
         embedder = None if code else await answerer.embedder([found.snapshot for found in used])
-        left_out = _left_out(chosen, len(ready), len(records) - len(ready), arguments.budget)
+        stale = [name for name in chosen if answerer.staleness(ready[name])]
+        left_out = _left_out(chosen, stale, len(ready), len(records) - len(ready), arguments.budget)
 
         def compose() -> Reply:
             views = [answerer.view(found.snapshot) for found in used]
@@ -94,8 +95,10 @@ async def _search_all(
     return await answerer.healing(attempt)
 
 
-def _left_out(searched: list[str], ready: int, waiting: int, budget: int) -> str:
-    notes = [f"Not searched, having no index yet: {waiting}."] if waiting else []
+def _left_out(searched: list[str], stale: list[str], ready: int, waiting: int, budget: int) -> str:
+    notes = [f"May be stale: {', '.join(stale)}."] if stale else []
+    if waiting:
+        notes.append(f"Not searched, having no index yet: {waiting}.")
     if len(searched) < ready:
         notes.append(
             f"Left out {ready - len(searched)} of {ready} repositories; "

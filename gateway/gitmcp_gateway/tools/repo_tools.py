@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from gitmcp.errors import FileNotFound, StillIndexing
+from gitmcp.errors import StillIndexing
 from gitmcp.github.direct import DirectSnapshot
 from gitmcp.github.ledger import Spender
 from gitmcp.replies.compare import compare_reply
@@ -174,15 +174,12 @@ async def _readable_at_once(
     folder = await call.answerer.read(
         call.asker.tenant.name, lambda: folder_of(SnapshotView(direct), written)
     )
-    try:
-        for _ in range(_DIRECT_READS):  # An entry document may turn out to be empty.
-            path = await call.answerer.read(
-                call.asker.tenant.name, lambda: needed(SnapshotView(direct), folder) or ""
-            )
-            if direct.read(path) is None:
-                await direct.load(path)
-    except ValueError:
-        raise FileNotFound("That file is not served: it was skipped (unreadable).") from None
+    for _ in range(_DIRECT_READS):  # An entry document may turn out to be empty.
+        path = await call.answerer.read(
+            call.asker.tenant.name, lambda: needed(SnapshotView(direct), folder) or ""
+        )
+        if direct.read(path) is None:
+            await direct.load(path)
     return await call.answerer.read(
         call.asker.tenant.name, lambda: compose(SnapshotView(direct), folder, arguments.budget)
     )
