@@ -6,8 +6,9 @@ from datetime import datetime
 from cachetools import TLRUCache
 
 from gitmcp.errors import AuthenticationFailed, InvalidSecret
-from gitmcp.github.client import GitHubClient, Login
+from gitmcp.github.client import Answer, GitHubClient, Login
 from gitmcp.github.ledger import Spender, account_of
+from gitmcp.github.repositories import refuse_if_unlisted
 from gitmcp.sources.credentials import GitHubApp
 
 _LIFE_NEEDED = 30 * 60
@@ -31,7 +32,7 @@ class AppTokens:
             path = f"/repos/{name}/installation"
             answer = await self._github.request(path, spender, login=as_app, base=api)
             if answer.status != 200:
-                raise _refused(app, name, answer.status)
+                raise _refused(app, name, answer)
             installation = str(answer.json()["id"])
         answer = await self._github.request(
             f"/app/installations/{installation}/access_tokens",
@@ -41,7 +42,7 @@ class AppTokens:
             body={"repositories": [name.partition("/")[2]], "permissions": {"contents": "read"}},
         )
         if answer.status != 201:
-            raise _refused(app, name, answer.status)
+            raise _refused(app, name, answer)
         minted = answer.json()
         # The quota is the installation's, whichever of its tokens is used.
         login = Login(minted["token"], account_of(f"{api} {app.app_id} {installation}"))
@@ -62,7 +63,9 @@ def _signed(app: GitHubApp) -> str:
         ) from None
 
 
-def _refused(app: GitHubApp, name: str, status: int) -> AuthenticationFailed:
+def _refused(app: GitHubApp, name: str, answer: Answer) -> AuthenticationFailed:
+    refuse_if_unlisted(answer)
+    status = answer.status
     remedy = (
         "Check githubAppID and githubAppPrivateKey"
         if status == 401

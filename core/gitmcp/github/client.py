@@ -36,6 +36,9 @@ class Login:
     """Whose quota it spends."""
 
 
+_ANONYMOUS = Login(None, "anonymous")
+
+
 @dataclass(frozen=True)
 class Answer:
     status: int
@@ -99,6 +102,10 @@ class GitHubClient:
                         url, redirects = _within_host(url, reply.next_request.url), redirects + 1
                         if redirects > _MAX_REDIRECTS:
                             raise _unreachable("it redirects in a loop")
+                        continue
+                    if reply.status_code == 403 and login is self._platform and login.token:
+                        # An IP allow list or SSO shuts a token out of what anyone may read.
+                        login = _ANONYMOUS
                         continue
                     if not reply.is_server_error:
                         return answer

@@ -71,6 +71,10 @@ class Ledger:
 
         return await self._cells.update(f"{_PREFIX}{account}:{resource}", apply)
 
+    async def blocked_until(self, account: str, resource: str) -> float:
+        quota = _parsed(await self._cells.read(f"{_PREFIX}{account}:{resource}"))
+        return quota.blocked_until if quota else 0
+
     async def keep_informed(self) -> None:
         """Learns what others spend, for the metrics, and restores shares that Redis has lost."""
         while True:

@@ -36,7 +36,16 @@ async def search_public(github: GitHubClient, word: str, spender: Spender) -> li
 def found(answer: Answer) -> bool:
     if answer.status == 401:
         raise AuthenticationFailed("GitHub refused the server's token. Renew GITMCP_GITHUB_TOKEN.")
+    refuse_if_unlisted(answer)
     return answer.status == 200
+
+
+def refuse_if_unlisted(answer: Answer) -> None:
+    if answer.status == 403 and b"IP allow list" in answer.body:
+        raise AuthenticationFailed(
+            "No access: the organisation's IP allow list refuses this server. "
+            "Have its address added."
+        )
 
 
 def _repository(described: object) -> Repository:

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import replace
 from urllib.parse import urlsplit
 
@@ -16,12 +16,22 @@ from gitmcp.github.client import GitHubClient, Login
 from gitmcp.github.ledger import PLATFORM, Spender, account_of
 from gitmcp.github.repositories import look_up
 from gitmcp.indexing.lifecycle import Lifecycle
+from gitmcp.indexing.public_access import PublicAccess
 from gitmcp.indexing.survey import DEFAULT, Survey, take_survey
 from gitmcp.on_demand import check_servable
 from gitmcp.resources.repo import RepoSpec
 from gitmcp.settings import Settings
 from gitmcp.sources.base import Slow, Source
-from gitmcp.sources.credentials import TOKEN_USER, Credential, GitCredential, GitHubApp, Password
+from gitmcp.sources.credentials import (
+    TOKEN_USER,
+    Anonymous,
+    Credential,
+    GitCredential,
+    GitHubApp,
+    Password,
+    PlatformToken,
+    UsersOwn,
+)
 from gitmcp.sources.factory import github_name, is_local_repository, location_of, open_source
 from gitmcp.telemetry.tracing import span
 
@@ -35,6 +45,7 @@ class Inspector:
         self._settings = settings
         self._github = github
         self._apps = AppTokens(github)
+        self.public = PublicAccess(settings, github)
         self._slots = asyncio.Semaphore(_AT_ONCE)
         # A crawl can take minutes, and must not keep a git repository's check waiting.
         self._crawl_slots = asyncio.Semaphore(_AT_ONCE)
@@ -46,6 +57,15 @@ class Inspector:
         self._sources: LRUCache[tuple[object, ...], Source] = LRUCache(5000)
 
     async def survey(self, life: Lifecycle, credential: Credential) -> Survey:
+        try:
+            return await self._survey(life, credential)
+        except QuotaSpent:
+            is_anonymous = isinstance(credential, Anonymous | UsersOwn)
+            if not (is_anonymous and await self.public.needs_token(life.spec)):
+                raise
+        return await self._survey(life, credential)
+
+    async def _survey(self, life: Lifecycle, credential: Credential) -> Survey:
         spec, spender = life.spec, Spender(life.tenant, declared=not life.on_demand)
         lane, slots = ("/sites", self._crawl_slots) if spec.site else ("", self._slots)
         async with self._tenant_slots[life.tenant + lane]:
@@ -67,33 +87,50 @@ class Inspector:
     async def for_git(
         self, spec: RepoSpec, credential: Credential, spender: Spender
     ) -> GitCredential:
-        if not isinstance(credential, GitHubApp):
-            return credential
-        return Password(TOKEN_USER, (await self._app_login(spec, credential, spender)).token or "")
+        if isinstance(credential, GitHubApp):
+            login = await self._app_login(spec, credential, spender)
+            return Password(TOKEN_USER, login.token or "")
+        if isinstance(credential, Anonymous | UsersOwn):
+            return await self.public.token_for(spec, spender) or credential
+        return credential
 
     @asynccontextmanager
     async def paced(
         self, spec: RepoSpec, credential: GitCredential, spender: Spender
     ) -> AsyncIterator[None]:
-        """Git spends no API quota, but GitHub throttles it too."""
-        if github_name(spec, self._settings) is None:
+        """Around each use of git whose result a controller goes on to publish."""
+        await self.pace(spec, credential, spender)
+        borrowed = isinstance(credential, PlatformToken)
+        is_public = borrowed or isinstance(credential, Anonymous | UsersOwn)
+        async with (
+            self.public.reviewed(spec, spender, borrowed) if is_public else nullcontext(),
+            self.resting_when_told(spec, credential),
+        ):
             yield
-            return
-        ledger, started = self._github.ledger, time.time()
-        account = account_of(credential.password) if isinstance(credential, Password) else PLATFORM
-        while True:
+
+    async def pace(self, spec: RepoSpec, credential: GitCredential, spender: Spender) -> None:
+        """Git spends no API quota, but GitHub throttles it too."""
+        started, limit = time.time(), self._settings.github_git_per_minute
+        while github_name(spec, self._settings):
             try:
-                await ledger.spend(account, "git", spender, self._settings.github_git_per_minute)
-                break
+                await self._github.ledger.spend(_account(credential), "git", spender, limit)
+                return
             except QuotaSpent as error:
                 if error.retry_at - started > _LONGEST_PACING:
                     raise
                 await asyncio.sleep(error.retry_at - time.time())
+
+    @asynccontextmanager
+    async def resting_when_told(
+        self, spec: RepoSpec, credential: GitCredential
+    ) -> AsyncIterator[None]:
         try:
             yield
         except GitMcpError as error:
-            if "error: 429" in str(error):
-                await ledger.change(account, "git", lambda quota: quota.block(time.time(), None))
+            if "error: 429" in str(error) and github_name(spec, self._settings):
+                await self._github.ledger.change(
+                    _account(credential), "git", lambda quota: quota.block(time.time(), None)
+                )
             raise
 
     async def _identify(
@@ -127,6 +164,10 @@ class Inspector:
             api = self._settings.model_copy(update=elsewhere).github_api
             name = url.path.strip("/").removesuffix(".git")
         return await self._apps.login(app, name, spender, api)
+
+
+def _account(credential: GitCredential) -> str:
+    return account_of(credential.password) if isinstance(credential, Password) else PLATFORM
 
 
 async def _survey_of(source: Source, spec: RepoSpec, requested: list[str]) -> Survey:

@@ -23,6 +23,11 @@ class Password:
 
 
 @dataclass(frozen=True)
+class PlatformToken(Password):
+    """Borrowed for a public repository, while GitHub throttles anonymous git."""
+
+
+@dataclass(frozen=True)
 class SshKey:
     identity: str = field(repr=False)
     known_hosts: str

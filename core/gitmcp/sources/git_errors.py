@@ -13,6 +13,10 @@ from gitmcp.errors import (
 from gitmcp.sources.address import without_credentials
 from gitmcp.sources.credentials import Anonymous, GitCredential, UsersOwn
 
+# An error reaches a controller as text, by which it tells these causes.
+THROTTLED = "its host is limiting downloads without a login"
+ASKS_FOR_LOGIN = "it asks for a login"
+
 
 def explain(printed: str, url: str, credential: GitCredential) -> GitMcpError:
     def says(pattern: str) -> bool:
@@ -36,13 +40,21 @@ def explain(printed: str, url: str, credential: GitCredential) -> GitMcpError:
             f"No access to {url}: its SSH host key is unknown or has changed. "
             "Put the right key in known_hosts."
         )
+    if says("limiting some unauthenticated downloads"):
+        return SourceUnreachable(f"Source unreachable: {url} ({THROTTLED}). Try again soon.")
+    if says("IP allow list"):
+        return AuthenticationFailed(
+            f"No access to {url}: its organisation's IP allow list refuses this server. "
+            "Have its address added or, for a public repository, use no credential."
+        )
     # GitHub asks for a login whether a repository is private or absent.
     asked_for_login = says("could not read (Username|Password)|terminal prompts disabled")
     if says(
         r"not found|does not appear to be a git|not exported|is this a git repo|error: 404"
     ) or (asked_for_login and isinstance(credential, Anonymous | UsersOwn)):
+        cause = f" ({ASKS_FOR_LOGIN})" if asked_for_login else ""
         return RepositoryNotFound(
-            f"No such repository, or no access to it: {url}. Check the name; "
+            f"No such repository, or no access to it: {url}{cause}. Check the name; "
             f"if it is private, {remedy}."
         )
     if asked_for_login or says("Authentication failed|Permission denied|error: 40[13]"):
