@@ -1,5 +1,6 @@
 """Every setting. Each is read from the variable `GITMCP_<NAME>`, unless a flag gives it."""
 
+import json
 import os
 from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
@@ -26,6 +27,13 @@ def _split_commas(value: object) -> object:
     if isinstance(value, str):
         return [item.strip() for item in value.split(",") if item.strip()]
     return value
+
+
+def _json_object(value: object) -> object:
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except ValueError:
+        raise ValueError('must be a JSON object, such as {"reasoning_effort": "none"}') from None
 
 
 def _default_data_dir() -> Path:
@@ -92,6 +100,7 @@ class Settings(BaseSettings):
     chat_url: WebAddress | None = None
     chat_api_key: SecretStr | None = None
     chat_models: CommaList = []
+    chat_extra_body: Annotated[dict[str, Any], NoDecode, BeforeValidator(_json_object)] = {}
     chat_max_steps: int = Field(default=8, ge=1, le=50)
 
     max_calls: int = Field(default=512, ge=1)

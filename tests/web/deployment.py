@@ -15,6 +15,7 @@ from support.web import Response, WebServer
 MODEL_KEY = "the-models-own-secret"
 KEY, NARROW_KEY, PASSING_KEY = "key-for-all", "key-for-ledger", "key-that-is-removed"
 MAX_STEPS = 3
+EXTRA_BODY = {"temperature": 0, "model": "x", "large": {"reasoning_effort": "none"}}
 MARKUP = '<img src="/planted" onerror="window.planted=1"><script>window.planted=1</script>'
 ODD_BRANCH = "<b>bold</b>"
 WIDGET = {
@@ -50,6 +51,7 @@ class Deployment:
             chat_api_key=MODEL_KEY,
             chat_models="small,large",
             chat_max_steps=MAX_STEPS,
+            chat_extra_body=json.dumps(EXTRA_BODY),
             pages_url=f"{pages.url}/{{owner}}",
             private_ranges="127.0.0.1/32",
             **github.settings,

@@ -1,13 +1,17 @@
 """The chat's route, against a scripted model."""
 
+import asyncio
 import json
+from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import AsyncMock
 
 import pytest
 
+from gitmcp.settings import Settings
 from gitmcp_gateway.web.assistant import CALLS_PER_STEP
-from gitmcp_gateway.web.completions import LONGEST_TEXT
+from gitmcp_gateway.web.completions import LONGEST_TEXT, ModelFailed, complete
 from gitmcp_gateway.web.conversation import LIMITS
-from standins.chat_model import DONE, calls, chunk, says, streamed
+from standins.chat_model import DONE, Unfinished, calls, chunk, says, streamed
 from support.client import get, post
 from support.processes import eventually
 from support.web import Response
@@ -147,6 +151,31 @@ def test_calls_without_an_index_and_replies_without_a_stream_are_understood(depl
     assert events[-1]["text"] == "Whole."
 
 
+def test_a_model_gets_its_extra_fields_and_its_reasoning_back(deployment):
+    call = {"id": "a", "function": {"name": SEARCH[0], "arguments": json.dumps(SEARCH[1])}}
+    thoughts = [chunk(reasoning_content=part) for part in ("Let me ", "search.")]
+    first_turn = streamed([*thoughts, chunk("tool_calls", tool_calls=[call]), DONE])
+
+    chat(deployment, first_turn, says("Done."), model="large")
+    asked = deployment.model.asked[1]
+    assert asked["messages"][2]["reasoning_content"] == "Let me search."
+    assert (asked["reasoning_effort"], asked["temperature"], asked["model"]) == ("none", 0, "large")
+
+    chat(deployment, says("Done."))
+    assert {"reasoning_effort", "large", "temperature"} & deployment.model.asked[0].keys() == {
+        "temperature"
+    }
+
+
+def test_keep_alives_do_not_pass_for_an_answer(deployment, monkeypatch):
+    monkeypatch.setattr("gitmcp_gateway.web.completions._LONGEST_SILENCE", 1)
+    deployment.model.script(Unfinished(""))
+    settings = Settings.load(chat_url=f"{deployment.model.url}/v1")
+
+    with ThreadPoolExecutor() as threads, pytest.raises(ModelFailed, match="said nothing for 1 s"):
+        threads.submit(asyncio.run, complete(settings, {"model": "small"}, AsyncMock())).result()
+
+
 def test_an_endless_answer_is_cut(deployment):
     done = chat(deployment, streamed(iter(lambda: chunk(content="word " * 999), None)))[-1]
 
@@ -163,6 +192,11 @@ def test_an_endless_answer_is_cut(deployment):
         (streamed([chunk(content="Half")]), "broke off"),
         (streamed([f'data: {{"error": "{MODEL_KEY}"}}\n\n'.encode()]), "reported an error"),
         (streamed([DONE]), "empty answer"),
+        (Response("", 402), "out of credit"),
+        (Response("", 413), "Start a new chat"),
+        (Response("", 422), "GITMCP_CHAT_EXTRA_BODY"),
+        (streamed([chunk(content="Half"), chunk("content_filter"), DONE]), "content filter"),
+        (streamed([chunk("content_filter"), DONE]), "content filter"),
     ],
 )
 def test_a_failure_of_the_model_is_one_clear_line(deployment, turn, said):

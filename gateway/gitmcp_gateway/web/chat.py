@@ -95,7 +95,7 @@ async def _failure_of(
         return _error(str(error))
     except TimeoutError:
         minutes = LONGEST_ANSWER // 60
-        return _error(f"The answer took more than {minutes} minutes. Try a narrower question.")
+        return _error(f"The model did not finish within {minutes} minutes. Try again later.")
     except Exception as error:
         log_traceback(log, "A chat", error)
         return _error("The server failed on this question. Its log has the cause.")

@@ -3,6 +3,7 @@
 No word of the endpoint's own errors is passed on: they can quote its key, or the question.
 """
 
+import asyncio
 import json
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -21,10 +22,13 @@ _MOST_BYTES = 20_000_000
 """Generous, since each token comes in an envelope and reasoning is streamed too."""
 _LONGEST_SILENCE = 120
 _HINTS = {
-    400: "The conversation may be too long for it, or it may not take tools.",
+    400: "The conversation may be too long for it, or it may not take tools. The administrator "
+    "can give it any field that it needs in GITMCP_CHAT_EXTRA_BODY.",
     401: "The administrator should check GITMCP_CHAT_API_KEY.",
+    402: "Its account is out of credit. The administrator should check its billing.",
     403: "The administrator should check GITMCP_CHAT_API_KEY.",
     404: "The administrator should check GITMCP_CHAT_URL and GITMCP_CHAT_MODELS.",
+    413: "The conversation is too long for it. Start a new chat.",
     429: "It is busy or out of quota. Try again later.",
 }
 
@@ -47,6 +51,8 @@ class Turn:
     text: str = ""
     calls: list[ToolCall] = field(default_factory=list)
     finish_reason: str = ""
+    reasoning: str | None = None
+    """Models that send it refuse the next turn without it."""
 
     @property
     def message(self) -> dict[str, Any]:
@@ -59,7 +65,8 @@ class Turn:
             | ({"extra_content": call.extra_content} if call.extra_content else {})
             for call in self.calls
         ]
-        return {"role": "assistant", "content": self.text or None, "tool_calls": calls}
+        reasoning = {} if self.reasoning is None else {"reasoning_content": self.reasoning}
+        return {"role": "assistant", "content": self.text or None, "tool_calls": calls} | reasoning
 
 
 class _Function(BaseModel):
@@ -77,6 +84,8 @@ class _CallPiece(BaseModel):
 class _Delta(BaseModel):
     content: str | None = None
     tool_calls: list[_CallPiece] | None = None
+    reasoning_content: str | None = None
+    reasoning: Any = None
 
 
 class _Choice(BaseModel):
@@ -100,18 +109,23 @@ async def complete(
         if not (key.isascii() and key.isprintable()):
             raise ModelFailed(f"The model's key cannot be sent. {_HINTS[401]}")
         headers["Authorization"] = f"Bearer {key}"
-    body, timeout = json.dumps(request | {"stream": True}), httpx.Timeout(10, read=_LONGEST_SILENCE)
+    body = json.dumps(_extra_fields(settings, request["model"]) | request | {"stream": True})
     try:
         async with (
-            httpx.AsyncClient(verify=_tls(), timeout=timeout) as client,
+            # Not the client's own timeout, which keep-alives would put off for ever.
+            asyncio.timeout(_LONGEST_SILENCE) as silence,
+            httpx.AsyncClient(verify=_tls(), timeout=httpx.Timeout(10, read=None)) as client,
             client.stream("POST", url, content=body, headers=headers) as reply,
         ):
             if not reply.is_success:
-                hint = _HINTS.get(reply.status_code, "Try again.")
+                usual = _HINTS[400] if reply.is_client_error else "Try again."
+                hint = _HINTS.get(reply.status_code, usual)
                 raise ModelFailed(f"The model answered HTTP {reply.status_code}. {hint}")
-            return await _read(reply, on_text)
-    except httpx.ReadTimeout:
-        raise ModelFailed(f"The model said nothing for {_LONGEST_SILENCE} s. Try again.") from None
+            return await _read(reply, on_text, silence)
+    except TimeoutError:
+        raise ModelFailed(
+            f"The model said nothing for {_LONGEST_SILENCE} s. It may be busy; try again later."
+        ) from None
     except (httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL):
         raise ModelFailed(
             "The model cannot be reached. The administrator should check GITMCP_CHAT_URL."
@@ -122,7 +136,15 @@ async def complete(
         raise ModelFailed(f"The model's reply is not a chat completion. {_HINTS[404]}") from None
 
 
-async def _read(reply: httpx.Response, on_text: Callable[[str], Awaitable[None]]) -> Turn:
+def _extra_fields(settings: Settings, model: str) -> dict[str, Any]:
+    extra = settings.chat_extra_body
+    shared = {name: value for name, value in extra.items() if name not in settings.chat_models}
+    return shared | (own if isinstance(own := extra.get(model), dict) else {})
+
+
+async def _read(
+    reply: httpx.Response, on_text: Callable[[str], Awaitable[None]], silence: asyncio.Timeout
+) -> Turn:
     turn = Turn()
     latest: dict[int | None, ToolCall] = {}
     async for payload in _payloads(reply):
@@ -134,6 +156,14 @@ async def _read(reply: httpx.Response, on_text: Callable[[str], Awaitable[None]]
         for choice in (chunk.choices or [])[:1]:
             delta = choice.delta or choice.message or _Delta()
             turn.finish_reason = choice.finish_reason or turn.finish_reason
+            if turn.finish_reason == "content_filter":
+                raise ModelFailed(
+                    "The model's content filter stopped this answer. Word the question another way."
+                )
+            if delta.content or delta.tool_calls or delta.reasoning_content or delta.reasoning:
+                silence.reschedule(asyncio.get_running_loop().time() + _LONGEST_SILENCE)
+            if delta.reasoning_content is not None:
+                turn.reasoning = (turn.reasoning or "") + delta.reasoning_content
             for piece in delta.tool_calls or []:
                 _add(piece, turn, latest)
             if text := (delta.content or "")[: LONGEST_TEXT - len(turn.text)]:
