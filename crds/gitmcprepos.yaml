@@ -183,7 +183,8 @@ spec:
           status:
             properties:
               observedGeneration:
-                description: The last generation of the spec that was served, or found to be stalled.
+                description: The last generation of the spec that was served, or found to be stalled;
+                  at first -1.
                 type: integer
               conditions:
                 description: Ready, and while they hold, Reconciling and Stalled.
@@ -281,6 +282,78 @@ spec:
                   - created
                   type: object
                 type: array
+              withdrawn:
+                properties:
+                  snapshots:
+                    description: What was served until the change.
+                    items:
+                      description: A pointer to a snapshot, with what is needed to tell whether it is
+                        still current.
+                      properties:
+                        name:
+                          description: The snapshot's name in the store.
+                          type: string
+                        version:
+                          description: The tag, branch or commit that callers ask for it by. Empty for
+                            the default.
+                          type: string
+                        ref:
+                          description: The branch or tag that was read.
+                          type: string
+                        commit:
+                          description: The commit that was read; for a folder or a site, a hash of its
+                            content.
+                          type: string
+                        semantic:
+                          description: Whether the snapshot has vectors.
+                          type: boolean
+                        created:
+                          description: When the snapshot was made.
+                          format: date-time
+                          type: string
+                        files:
+                          description: How many files it holds.
+                          type: integer
+                        chunks:
+                          description: How many passages it holds.
+                          type: integer
+                        skipped:
+                          additionalProperties:
+                            type: integer
+                          description: How many files were left out, by cause.
+                          type: object
+                        warning:
+                          description: The patterns that matched no file, and the files on which a parser
+                            failed.
+                          type: string
+                        keywords:
+                          description: The repository's most telling words, in at most 600 characters.
+                          type: string
+                      required:
+                      - name
+                      - commit
+                      - created
+                      type: object
+                    type: array
+                  keptUntil:
+                    description: When the grace period ends.
+                    format: date-time
+                    type: string
+                required:
+                - snapshots
+                - keptUntil
+                type: object
+                description: Snapshots that a change of tenant or source took out of service. Undoing
+                  it restores them.
+              lastCheckedAt:
+                format: date-time
+                type: string
+                description: When the source was last asked. While nothing else changes, it is written
+                  once an hour.
+              lastFreshAt:
+                format: date-time
+                type: string
+                description: When `commit` was last seen to be the source's. It is written with `lastCheckedAt`.
               repositoryId:
                 type: integer
                 description: GitHub's number for the repository. If the name passes to another, the snapshots
@@ -297,5 +370,7 @@ spec:
                   on.
             type: object
             description: What is being served, as the operator last saw it.
+            default:
+              observedGeneration: -1
         required:
         - spec

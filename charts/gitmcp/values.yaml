@@ -36,6 +36,8 @@ chat:
   models: []
   # The most requests to the model for one answer.
   maxSteps: 8
+  # More fields for each request, as {reasoning_effort: none}. Under a model's name, for it alone.
+  extraBody: {}
   apiKey: {existingSecret: "", key: api-key}
 
 # Private networks, in CIDR form, that a tenant's sites and URLs may resolve to.
@@ -54,6 +56,8 @@ gateway:
   replicas: 2
   # Host names to accept besides the public URL's and the Service's.
   allowedHosts: []
+  # The addresses or CIDR ranges of your ingress, whose X-Forwarded-For then names the caller.
+  forwardedAllowIps: []
   # Tenants that need a key close once no operator has confirmed their rules for this long.
   accessMaxAge: 10m
   # How long a stopping Pod keeps serving while load balancers forget it.
@@ -156,6 +160,8 @@ weaviate:
     replication: 1
   image:
     registry: ""
+    # For when `registry` and `imageRegistry` are empty, since CRI-O refuses a name without one.
+    defaultRegistry: docker.io
     repository: semitechnologies/weaviate
     tag: 1.38.11
     pullPolicy: IfNotPresent
@@ -190,6 +196,7 @@ redis:
     existingSecret: ""
   image:
     registry: ""
+    defaultRegistry: docker.io
     repository: library/redis
     tag: 8.8.0-alpine
     pullPolicy: IfNotPresent

@@ -9,12 +9,12 @@ from opentelemetry import trace
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
 from gitmcp.replies.reply import CHARACTERS_PER_TOKEN
+from gitmcp.telemetry.metrics import NO_TENANT
 from gitmcp.text.masking import TOKEN, mask_secrets
 from gitmcp_gateway.access.callers import ANONYMOUS
 from gitmcp_gateway.audit import AuditLog
 from gitmcp_gateway.visits import Refusal, Visit
 
-NO_TENANT = "(none)"
 _SERVER_FAULTS = (
     "InternalError",
     "StoreUnavailable",

@@ -117,6 +117,7 @@ async def _lead(
     sweeper = Sweeper(open_store(settings), cache, usage, cluster, tracker, settings, enqueue)
     inspector = Inspector(settings, GitHubClient(settings, ledger))
     metrics = IndexMetrics(registry, catalog, ledger, public=False)
+    metrics.refusals = lambda: cluster.admission.refusals()
     repos: Reconciler = Reconciler(
         kube, cluster, tracker, runner, inspector, reporter, sweeper, metrics, enqueue
     )

@@ -47,7 +47,9 @@ def _definition(
         "kind": {"type": "string", "description": f"`{kind}`."},
         "metadata": {"type": "object"},
         "spec": _structural(fields["spec"], source["$defs"], defaults=True),
-        "status": _structural(fields["status"], source["$defs"], defaults=False),
+        # Flux takes a resource without this field for a healthy one.
+        "status": _structural(fields["status"], source["$defs"], defaults=False)
+        | {"default": {"observedGeneration": -1}},
     }
     schema = {"description": source["description"], "type": "object", "properties": properties}
     message = _column("Message", f"{_READY}.message") | {"priority": 1}

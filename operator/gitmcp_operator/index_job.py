@@ -42,8 +42,10 @@ async def _paced_run(
     redis, store = RedisConnection.open(settings), open_store(settings)
     inspector = Inspector(settings, GitHubClient(settings, Ledger(Cells(redis))))
     try:
-        async with inspector.paced(task.spec, credential, Spender(task.tenant, task.declared)):
-            source = open_source(task.spec, credential, settings, task.hosts)
+        # The operator looks into a refusal, since only it can ask GitHub's API.
+        await inspector.pace(task.spec, credential, Spender(task.tenant, task.declared))
+        source = open_source(task.spec, credential, settings, task.hosts)
+        async with inspector.resting_when_told(task.spec, credential):
             return run_index(task, source, store, settings).or_raise()
     except GitMcpError as error:
         return IndexResult.failure(error.reason, str(error))

@@ -11,12 +11,21 @@ from gitmcp.indexing.task import IndexResult, IndexTask
 from gitmcp.resources.repo import GitMcpRepo
 from gitmcp.sources.credentials import GitCredential
 from gitmcp_operator.cluster import Cluster
-from gitmcp_operator.jobs import IndexJob, build_job, build_secret, result_of
+from gitmcp_operator.jobs import (
+    FAILED_LABEL,
+    RELEASE_LABEL,
+    IndexJob,
+    build_job,
+    build_secret,
+    result_of,
+)
 from gitmcp_operator.kube import JOBS, PODS, SECRETS, Kube, Object
 from gitmcp_operator.settings import OperatorSettings
 from gitmcp_operator.slots import Claim, Running, next_in_line
 
 log = logging.getLogger(__name__)
+
+_KEPT = 3600
 
 
 class JobRunner:
@@ -63,8 +72,13 @@ class JobRunner:
         if (key := self._next()) is not None:
             self.on_turn(key)
 
-    async def start(self, repo: GitMcpRepo, task: IndexTask, *, slow: bool, trace: str) -> None:
-        job = build_job(self._template, self._settings.release, repo, task, slow=slow, trace=trace)
+    async def start(
+        self, repo: GitMcpRepo, task: IndexTask, *, slow: bool, trace: str, borrows: bool
+    ) -> None:
+        release = self._settings.release
+        job = build_job(
+            self._template, release, repo, task, slow=slow, trace=trace, borrows=borrows
+        )
         self._cluster.jobs.put(await self._kube.create(JOBS.path(self._namespace), job))
         self._starting.pop(repo.key, None)
         log.info("%s: started the Job %s", repo.key, job["metadata"]["name"])
@@ -94,6 +108,24 @@ class JobRunner:
             jobs.put(left)
         elif key in jobs.versions:
             jobs.remove(key, jobs.versions[key])
+
+    async def keep(self, job: IndexJob) -> None:
+        """A repository's last failed Job stays for its log, out of our sight and of the cap."""
+        await self.remove_kept(job.repo_uid)
+        labels = {RELEASE_LABEL: None, FAILED_LABEL: job.repo_uid}
+        patch = {"metadata": {"labels": labels}, "spec": {"ttlSecondsAfterFinished": _KEPT}}
+        kept = await self._kube.patch(JOBS.path(self._namespace, job.name), patch)
+        self._given_secret.discard(job.uid)
+        key, jobs = f"{self._namespace}/{job.name}", self._cluster.jobs
+        jobs.remove(
+            key, int(kept["metadata"]["resourceVersion"]) if kept else jobs.versions.get(key, 0)
+        )
+        log.info("%s: the Job %s failed, and is kept for its log", job.repo_key, job.name)
+
+    async def remove_kept(self, repo_uid: str) -> None:
+        kept, _ = await self._kube.list(JOBS.path(self._namespace), f"{FAILED_LABEL}={repo_uid}")
+        for job in kept:
+            await self._kube.delete(JOBS.path(self._namespace, job["metadata"]["name"]))
 
     def _next(self) -> str | None:
         ready = {key: claim for key, claim in self.waiting.items() if key not in self._aside}

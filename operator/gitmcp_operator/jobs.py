@@ -20,6 +20,7 @@ from gitmcp.sources.credentials import Anonymous, GitCredential, Password, SshKe
 Object = dict[str, Any]
 
 RELEASE_LABEL, UID_LABEL, TENANT_LABEL = (f"{GROUP}/{n}" for n in ("release", "repo-uid", "tenant"))
+FAILED_LABEL = f"{GROUP}/failed-for"
 REPO_ANNOTATION, SLOW_ANNOTATION = f"{GROUP}/repo", f"{GROUP}/first-vectors"
 TASK_VARIABLE, CREDENTIAL_VARIABLE = "GITMCP_INDEX_TASK", "GITMCP_INDEX_CREDENTIAL"
 _CREDENTIAL_KEY = "credential"
@@ -73,8 +74,16 @@ class IndexJob:
 
 
 def build_job(
-    template: Object, release: str, repo: GitMcpRepo, task: IndexTask, *, slow: bool, trace: str
+    template: Object,
+    release: str,
+    repo: GitMcpRepo,
+    task: IndexTask,
+    *,
+    slow: bool,
+    trace: str,
+    borrows: bool = False,
 ) -> Object:
+    """One that `borrows` gets the platform's token, as another gets its repository's credential."""
     attempt = SnapshotName.parse(task.snapshot)
     assert attempt is not None
     stem = f"{release[:24]}-{repo.metadata.name}".replace(".", "-")[:50].rstrip("-")
@@ -92,7 +101,7 @@ def build_job(
     variables: list[Object] = [{"name": TASK_VARIABLE, "value": packed}]
     if trace and "$" not in trace:
         variables.append({"name": "TRACEPARENT", "value": trace})
-    if repo.spec.secret_ref:
+    if repo.spec.secret_ref or borrows:
         source = {"secretKeyRef": {"name": name, "key": _CREDENTIAL_KEY}}
         variables.append({"name": CREDENTIAL_VARIABLE, "valueFrom": source})
     _container(job)["env"] = [*_container(job).get("env", []), *variables]

@@ -4,7 +4,8 @@ import asyncio
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 
 from gitmcp.errors import (
     AuthenticationFailed,
@@ -12,6 +13,7 @@ from gitmcp.errors import (
     IndexingFailed,
     InvalidSecret,
     RepositoryNotFound,
+    StoreUnavailable,
     explained,
 )
 from gitmcp.github.ledger import Spender
@@ -28,13 +30,18 @@ from gitmcp_operator.job_runner import JobRunner
 from gitmcp_operator.jobs import IndexJob
 from gitmcp_operator.kube import REPOS, Kube, KubeError
 from gitmcp_operator.reporting import Reporter
-from gitmcp_operator.secret_reader import read_secret
-from gitmcp_operator.status import refused_status, served_status
+from gitmcp_operator.secret_reader import SecretCache
+from gitmcp_operator.status import (
+    DELETING,
+    deleting_status,
+    ready_condition,
+    refused_status,
+    served_status,
+)
 from gitmcp_operator.sweeper import Sweeper
 from gitmcp_operator.tracking import RECONCILE_AT, Tracked, Tracker
 
-_SECRET_POLL = 5.0
-"""We may read Secrets but not watch them, so one that was refused is read again this often."""
+_API_RETRY = 5.0
 
 
 @dataclass(frozen=True)
@@ -48,6 +55,7 @@ class Reconciler:
     sweeper: Sweeper
     metrics: IndexMetrics
     enqueue: Callable[[str], None]
+    secrets: SecretCache = field(default_factory=SecretCache)
 
     async def reconcile(self, key: str) -> float:
         """Does one thing, reports, and returns when to come back."""
@@ -76,7 +84,9 @@ class Reconciler:
         finally:
             self.runner.call_next(key)
         await self._report(key)
-        return again
+        withdrawn = (repo := self.cluster.repo(key)) and repo.status.withdrawn
+        expires = withdrawn.kept_until.timestamp() if withdrawn else 0
+        return min(again, expires) if expires > time.time() else again
 
     async def _perform(
         self, action: decision.Action, key: str, repo: GitMcpRepo | None, tracked: Tracked | None
@@ -90,10 +100,8 @@ class Reconciler:
                 await self.runner.remove(job)
             case decision.AddFinalizer(), GitMcpRepo() as repo, _:
                 await self._set_finalizers(repo, [*repo.metadata.finalizers, decision.FINALIZER])
-            case decision.CleanUp(), GitMcpRepo() as repo, _:
-                await self.sweeper.remove_all_of(repo)
-                others = [name for name in repo.metadata.finalizers if name != decision.FINALIZER]
-                await self._set_finalizers(repo, others)
+            case decision.CleanUp(), GitMcpRepo(), _:
+                await self._clean_up(key)
                 return math.inf
             case decision.CollectJob(job), _, Tracked() as tracked:
                 await self._collect(key, tracked, job)
@@ -114,6 +122,19 @@ class Reconciler:
                 return math.inf
         return 0
 
+    async def _clean_up(self, key: str) -> None:
+        await self._report(key)  # First, since a store that hangs takes long to say so.
+        if (repo := self.cluster.repo(key)) is None:
+            return
+        try:
+            await self.sweeper.remove_all_of(repo)
+        except StoreUnavailable as error:
+            await self.reporter.report(repo, deleting_status(repo, error, time.time()))
+            raise
+        await self.runner.remove_kept(repo.metadata.uid)
+        others = [name for name in repo.metadata.finalizers if name != decision.FINALIZER]
+        await self._set_finalizers(repo, others)
+
     async def _check(self, repo: GitMcpRepo, tracked: Tracked) -> None:
         life, asked = tracked.life, tracked.asked
         with span(
@@ -123,7 +144,7 @@ class Reconciler:
             try:
                 survey = await self.inspector.survey(life, await self._credential(repo, tracked))
             except KubeError:
-                life.check_at = time.time() + _SECRET_POLL  # That says nothing of the source.
+                life.check_at = time.time() + _API_RETRY  # That says nothing of the source.
             except Exception as error:
                 life.survey_failed(explained(error), time.time())
             else:
@@ -132,8 +153,11 @@ class Reconciler:
 
     async def _start(self, repo: GitMcpRepo, tracked: Tracked, step: Step) -> None:
         task = tracked.life.task_for(step)
+        borrows = not repo.spec.secret_ref and await self.inspector.public.needs_token(repo.spec)
         try:
-            await self.runner.start(repo, task, slow=step.upgrade, trace=tracked.life.trace)
+            await self.runner.start(
+                repo, task, slow=step.upgrade, trace=tracked.life.trace, borrows=borrows
+            )
         except KubeError as error:
             if not error.is_refusal:
                 raise
@@ -144,11 +168,18 @@ class Reconciler:
 
     async def _collect(self, key: str, tracked: Tracked, job: IndexJob) -> None:
         assert job.task is not None
-        result = await self.runner.result(job)
-        tracked.life.indexed(job.task, result, time.time())
+        result, life = await self.runner.result(job), tracked.life
+        if not life.spec.secret_ref:
+            spender = Spender(life.tenant, job.task.declared)
+            try:
+                async with self.inspector.public.reviewed(life.spec, spender, job.needs_secret):
+                    result.or_raise()
+            except GitMcpError as error:
+                result = IndexResult.failure(error.reason, str(error))
+        life.indexed(job.task, result, time.time())
         # The Job goes last: until the status has its result, it is the only record of it.
         await self._report(key)
-        await self.runner.remove(job)
+        await (self.runner.keep if result.reason else self.runner.remove)(job)
         self.metrics.ran(job.task, result, time.time() - job.created)
 
     async def _tend_secrets(self, repo: GitMcpRepo, tracked: Tracked) -> float:
@@ -159,7 +190,7 @@ class Reconciler:
             try:
                 credential = await self._credential(repo, tracked)
                 for_git = await self.inspector.for_git(
-                    life.spec, credential, Spender(life.tenant, True)
+                    life.spec, credential, Spender(life.tenant, job.task.declared)
                 )
             except KubeError:
                 raise
@@ -174,32 +205,41 @@ class Reconciler:
         if not (repo.spec.secret_ref and refused) or repo.spec.suspend or tracked.checking:
             return math.inf
         tried = tracked.secret_seen
-        try:
-            await self._credential(repo, tracked)
-        except InvalidSecret:
-            return time.time() + _SECRET_POLL
-        if tracked.secret_seen == tried:
-            return time.time() + _SECRET_POLL
-        life.retry_now()
-        return 0
+        with suppress(InvalidSecret):
+            await self._credential(repo, tracked, polling=True)
+            if tracked.secret_seen != tried:
+                life.retry_now()
+                return 0
+        return time.time() + self.secrets.poll_interval
 
-    async def _credential(self, repo: GitMcpRepo, tracked: Tracked) -> Credential:
+    async def _credential(
+        self, repo: GitMcpRepo, tracked: Tracked, *, polling: bool = False
+    ) -> Credential:
         if repo.spec.secret_ref is None:
             return Anonymous()
         name, tracked.secret_seen = repo.spec.secret_ref.name, None
-        credential = from_secret(name, await read_secret(self.kube, repo.metadata.namespace, name))
+        values = await self.secrets.read(self.kube, repo.metadata.namespace, name, polling=polling)
+        credential = from_secret(name, values)
         tracked.secret_seen = hash(credential)
         return credential
 
     async def _report(self, key: str) -> None:
         repo, tracked = self.cluster.repo(key), self.tracker.repos.get(key)
-        if repo is None or repo.metadata.deletion_timestamp:
+        if repo is None:
             return
-        if touched := self.tracker.follow():  # The rules changed while we waited.
+        if repo.metadata.deletion_timestamp:
+            ready = ready_condition(repo.status.conditions)
+            if decision.FINALIZER in repo.metadata.finalizers and not (
+                ready and ready.reason == DELETING
+            ):
+                await self.reporter.report(repo, deleting_status(repo, None, time.time()))
+        elif touched := self.tracker.follow():  # The rules changed while we waited.
             for each in touched | {key}:
                 self.enqueue(each)
         elif error := self.cluster.admission.refused.get(key):
-            await self.reporter.report(repo, refused_status(repo, error, time.time()))
+            await self.reporter.report(
+                repo, refused_status(repo, error, time.time(), self.tracker.grace)
+            )
         # Before the first check there is nothing new to say, so a restart writes nothing.
         elif tracked and (tracked.life.survey or tracked.life.failure or repo.spec.suspend):
             record = tracked.life.record()

@@ -11,11 +11,11 @@ from gitmcp.resources.repo import GitMcpRepo, RepoStatus
 from gitmcp.resources.tenant import GitMcpTenant, TenantStatus
 from gitmcp_operator.cluster import Cluster
 from gitmcp_operator.kube import EVENTS, REPOS, TENANTS, Kube, KubeError
-from gitmcp_operator.status import READY
+from gitmcp_operator.status import DELETING, ready_condition
 
 log = logging.getLogger(__name__)
 
-_IN_PROGRESS = ("Indexing", "Queued", "Embedding")
+_IN_PROGRESS = ("Indexing", "Queued", "Embedding", DELETING)
 _NORMAL = ("Succeeded", "Suspended")
 
 
@@ -42,7 +42,7 @@ class Reporter:
         written = await self._kube.patch(f"{path}/status", patch)
         (self._cluster.repos if is_repo else self._cluster.tenants).put(written)
         self._writes.inc()
-        before, after = _ready(resource.status.conditions), _ready(status.conditions)
+        before, after = (ready_condition(each.conditions) for each in (resource.status, status))
         changed = after and (
             before is None or (before.reason, before.message) != (after.reason, after.message)
         )
@@ -71,7 +71,3 @@ class Reporter:
         }
         with suppress(KubeError):  # The status has said it already.
             await self._kube.create(EVENTS.path(metadata.namespace), event)
-
-
-def _ready(conditions: list[Condition]) -> Condition | None:
-    return next((condition for condition in conditions if condition.type == READY), None)

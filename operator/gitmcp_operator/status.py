@@ -3,16 +3,21 @@
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
+from gitmcp import durations
 from gitmcp.errors import GitMcpError
 from gitmcp.indexing.lifecycle import Lifecycle
 from gitmcp.indexing.survey import DEFAULT
+from gitmcp.indexing.task import may_stand_in
 from gitmcp.resources.common import Condition
-from gitmcp.resources.repo import GitMcpRepo, RepoStatus
+from gitmcp.resources.repo import GitMcpRepo, PublishedSnapshot, RepoStatus, Withdrawn
 from gitmcp.resources.tenant import OPEN_DESPITE_KEYS, GitMcpTenant, TenantStatus
 from gitmcp.snapshot import ref_at_commit, short_commit
 from gitmcp.urls import endpoint_url
 
 READY, RECONCILING, STALLED = "Ready", "Reconciling", "Stalled"
+DELETING = "Deleting"
+_TIMES_EVERY = 3600
+"""Or each check of each unchanged repository would be a write to etcd."""
 
 
 class Finding(NamedTuple):
@@ -22,10 +27,28 @@ class Finding(NamedTuple):
     message: str
 
 
-def refused_status(repo: GitMcpRepo, error: GitMcpError, now: float) -> RepoStatus:
+def refused_status(repo: GitMcpRepo, error: GitMcpError, now: float, grace: float) -> RepoStatus:
     generation = repo.metadata.generation
     conditions = _conditions(_stalled(error), repo.status.conditions, generation, now)
-    return RepoStatus(observed_generation=generation, conditions=conditions)
+    withdrawn = _withdrawn(repo.status, "", now, grace)
+    status = RepoStatus(observed_generation=generation, conditions=conditions, withdrawn=withdrawn)
+    kept = ("last_fresh_at", "repository_id", "requested_refs") if withdrawn else ()
+    return status.model_copy(update={name: getattr(repo.status, name) for name in kept})
+
+
+def deleting_status(repo: GitMcpRepo, obstacle: GitMcpError | None, now: float) -> RepoStatus:
+    message = "It is no longer served. Its Jobs and snapshots are being deleted."
+    if obstacle:
+        message = f"It is no longer served, but its snapshots cannot be deleted yet. {obstacle}"
+    findings = [Finding(READY, "False", DELETING, message)]
+    conditions = _conditions(findings, repo.status.conditions, repo.metadata.generation, now)
+    return repo.status.model_copy(
+        update={"conditions": conditions, "endpoint": None, "commit": None}
+    )
+
+
+def ready_condition(conditions: list[Condition]) -> Condition | None:
+    return next((condition for condition in conditions if condition.type == READY), None)
 
 
 def served_status(
@@ -35,17 +58,26 @@ def served_status(
     # As in Flux, the generation is observed once it is served or stalled, not while it is retried.
     settled = any((f.type, f.status) in ((READY, "True"), (STALLED, "True")) for f in findings)
     default = life.snapshots.get(DEFAULT)
-    return RepoStatus(
+    grace, earlier = durations.seconds(life.settings.grace_period), repo.status
+    status = RepoStatus(
         observed_generation=generation if settled else repo.status.observed_generation,
         conditions=_conditions(findings, repo.status.conditions, generation, now),
         tenant=life.tenant,
         endpoint=endpoint_url(life.settings.public_url or "", life.tenant, life.spec.repository),
         commit=default.commit if default else None,
         snapshots=[life.snapshots[version] for version in sorted(life.snapshots)],
+        withdrawn=_withdrawn(earlier, life.owner, now, grace),
+        last_checked_at=earlier.last_checked_at,
+        last_fresh_at=earlier.last_fresh_at,
         repository_id=life.repository_id,
         requested_refs=life.requested,
         last_handled_reconcile_at=handled,
     )
+    written = earlier.last_checked_at.timestamp() if earlier.last_checked_at else 0
+    if not life.attempted or (status == earlier and life.attempted - written < _TIMES_EVERY):
+        return status
+    times = {"last_checked_at": life.attempted, "last_fresh_at": life.fresh}
+    return status.model_copy(update={name: _moment(t) if t else None for name, t in times.items()})
 
 
 def tenant_status(
@@ -62,6 +94,23 @@ def tenant_status(
         endpoint=endpoint,
         repositories=repositories,
     )
+
+
+def _withdrawn(status: RepoStatus, owner: str, now: float, grace: float) -> Withdrawn | None:
+    """`owner` is empty for a resource that is refused."""
+
+    def is_foreign(snapshot: PublishedSnapshot) -> bool:
+        return not owner or not may_stand_in(snapshot, owner)
+
+    if gone := list(filter(is_foreign, status.snapshots)):
+        return Withdrawn(snapshots=gone, kept_until=_moment(now + grace))
+    earlier = status.withdrawn
+    is_kept = earlier and now < earlier.kept_until.timestamp()
+    return earlier if earlier and is_kept and all(map(is_foreign, earlier.snapshots)) else None
+
+
+def _moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(int(seconds), UTC)
 
 
 def _findings(life: Lifecycle, *, queued: bool) -> list[Finding]:
@@ -117,7 +166,7 @@ def _conditions(
         Condition(
             **finding._asdict(),
             observed_generation=generation,
-            last_transition_time=since.get(finding[:2], datetime.fromtimestamp(int(now), UTC)),
+            last_transition_time=since.get(finding[:2], _moment(now)),
         )
         for finding in findings
     ]

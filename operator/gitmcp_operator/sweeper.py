@@ -8,9 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from gitmcp import durations
-from gitmcp.errors import SnapshotMissing, StoreUnavailable
+from gitmcp.errors import NewerFormat, SnapshotMissing, StoreUnavailable
 from gitmcp.indexing.task import resource_digest
 from gitmcp.resources.repo import GitMcpRepo
+from gitmcp.retention import Retention
 from gitmcp.shared.reply_cache import ReplyCache
 from gitmcp.shared.usage import Usage
 from gitmcp.snapshot import SnapshotName
@@ -34,8 +35,10 @@ class Sweeper:
     tracker: Tracker
     settings: OperatorSettings
     enqueue: Callable[[str], None]
-    _unused_since: dict[str, float] = field(default_factory=dict)
     _asleep: dict[str, float] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._retention = Retention(self.store, self.cache)
 
     async def run(self) -> None:
         grace, said = durations.seconds(self.settings.grace_period), ""
@@ -52,16 +55,13 @@ class Sweeper:
         published = self._published()  # Before the listing, so that each of these must be in it.
         stored = set(await asyncio.to_thread(self.store.names))
         self._forget(await asyncio.to_thread(self._lost, published - stored))
-        now, unused = time.time(), stored - self._in_use()
-        self._unused_since = {
-            n: self._unused_since.get(n, now) for n in unused if SnapshotName.parse(n)
-        }
-        await self._delete([n for n, since in self._unused_since.items() if now - since >= grace])
-        await self._rest_idle(now)
+        await self._retention.expire(
+            set(filter(SnapshotName.parse, stored)) - self._in_use(), grace
+        )
+        await self._rest_idle(time.time())
 
     async def remove_all_of(self, repo: GitMcpRepo) -> None:
-        names = await asyncio.to_thread(self.store.names)
-        await self._delete([name for name in names if name.startswith(resource_digest(repo))])
+        await self._retention.delete_beginning(resource_digest(repo))
         tenant = repo.status.tenant
         if tenant and self.tracker.find(tenant, repo.spec.repository) is None:
             await self.usage.forget(tenant, repo.spec.repository)
@@ -71,7 +71,7 @@ class Sweeper:
         parts = SnapshotName.parse(name)
         if parts is None or name not in self._published():
             return
-        with suppress(StoreUnavailable):
+        with suppress(StoreUnavailable, NewerFormat):
             with suppress(SnapshotMissing):
                 made = (await asyncio.to_thread(self.store.open, name)).manifest.created
                 if time.time() - made.timestamp() < _SECONDS_TO_SPREAD:
@@ -98,6 +98,8 @@ class Sweeper:
                 self.store.open(name)
             except SnapshotMissing:
                 lost.add(name)
+            except NewerFormat:
+                continue
         return lost
 
     def _forget(self, names: Collection[str]) -> None:
@@ -106,11 +108,6 @@ class Sweeper:
                 log.warning("%s: its snapshot is gone from the store, and is made again", key)
                 tracked.life.forget(names)
                 self.enqueue(key)
-
-    async def _delete(self, names: list[str]) -> None:
-        for name in names:
-            await asyncio.to_thread(self.store.delete, name)
-        await self.cache.remove(names)
 
     async def _rest_idle(self, now: float) -> None:
         idle, asleep = durations.seconds(self.settings.idle_after), {}

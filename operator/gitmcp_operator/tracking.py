@@ -8,6 +8,7 @@ import asyncio
 import time
 from dataclasses import dataclass
 
+from gitmcp import durations
 from gitmcp.catalog.memory import Catalog
 from gitmcp.catalog.records import RepoRecord, TenantRecord
 from gitmcp.indexing.lifecycle import Lifecycle
@@ -17,6 +18,7 @@ from gitmcp.resources.repo import GitMcpRepo
 from gitmcp.resources.tenant import GitMcpTenant
 from gitmcp_operator.cluster import Cluster
 from gitmcp_operator.settings import OperatorSettings
+from gitmcp_operator.status import ready_condition
 
 RECONCILE_AT = f"{GROUP}/reconcile-at"
 
@@ -39,6 +41,7 @@ class Tracked:
 class Tracker:
     def __init__(self, cluster: Cluster, catalog: Catalog, settings: OperatorSettings) -> None:
         self._cluster, self._catalog, self._settings = cluster, catalog, settings
+        self.grace = durations.seconds(settings.grace_period)
         self.repos: dict[str, Tracked] = {}
         self.webhook_secrets: dict[str, str] = {}
         self._verdicts: dict[str, object] = {}
@@ -94,19 +97,25 @@ class Tracker:
     def _track(self, repo: GitMcpRepo, tenant: GitMcpTenant, earlier: Tracked | None) -> Tracked:
         name, status = tenant.metadata.name, repo.status
         owner = owner_of(repo, name, self._settings)
-        known = earlier.life.snapshots.values() if earlier else status.snapshots
+        now, is_on_demand = time.time(), self._cluster.on_demand_tenant(repo) is not None
+        known = list(earlier.life.snapshots.values() if earlier else status.snapshots)
+        if status.withdrawn and now < status.withdrawn.kept_until.timestamp():
+            known = [*status.withdrawn.snapshots, *known]
         snapshots = {s.version: s for s in known if may_stand_in(s, owner)}
+        ready = None if is_on_demand else ready_condition(status.conditions)
         life = Lifecycle(
             repo.spec,
             name,
             owner,
             self._settings,
-            since=time.time(),
+            # From the status, so that a restart makes no stale repository look fresh.
+            since=ready.last_transition_time.timestamp() if ready else now,
             hosts=tenant.spec.url_fetch.allow,
-            on_demand=self._cluster.on_demand_tenant(repo) is not None,
+            on_demand=is_on_demand,
             requested=list(status.requested_refs),
             repository_id=status.repository_id if snapshots else None,
             snapshots=snapshots,
+            fresh=status.last_fresh_at.timestamp() if snapshots and status.last_fresh_at else None,
         )
         handled = status.last_handled_reconcile_at
         return Tracked(life, handled, asked=handled)

@@ -16,6 +16,18 @@ tests:
           - exp_labels: {severity: warning, tenant: a, repository: acme/stuck}
             exp_annotations: {summary: acme/stuck of a is not being kept current.}
 
+  - name: failing repositories
+    interval: 1m
+    input_series:
+      - {series: 'gitmcp_repositories_failing{tenant="a",reason="NoTenant"}', values: 2+0x40}
+      - {series: 'gitmcp_repositories_failing{tenant="b",reason="SourceUnreachable"}', values: 1+0x10 0+0x30}
+    alert_rule_test:
+      - alertname: GitMcpRepositoriesFailing
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {severity: warning, tenant: a, reason: NoTenant}
+            exp_annotations: {summary: Repositories of a fail with NoTenant.}
+
   - name: failing Jobs
     interval: 1m
     input_series:

@@ -162,6 +162,23 @@ def test_the_values_of_the_first_chart_still_render(cluster, tmp_path):
     assert container(objects, "redis")["image"].endswith("library/redis:8.8.0-alpine")
 
 
+def test_the_bundled_images_have_whole_names(cluster):
+    objects = render(cluster, {})
+
+    for component in ("redis", "weaviate"):
+        assert "." in container(objects, component)["image"].partition("/")[0]
+
+
+def test_the_gateway_is_told_of_its_proxies_and_the_chats_extra_fields(cluster):
+    chat = {"url": "https://llm.example/v1", "models": ["a"], "extraBody": {"a": {"n": 1}}}
+    proxies = {"forwardedAllowIps": ["10.0.0.0/8", "fd00::1"]}
+
+    variables = env(render(cluster, {"gateway": proxies, "chat": chat}), "gateway")
+
+    assert variables["FORWARDED_ALLOW_IPS"] == "10.0.0.0/8,fd00::1"
+    assert json.loads(variables["GITMCP_CHAT_EXTRA_BODY"]) == chat["extraBody"]
+
+
 def test_the_chart_names_this_version():
     assert yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"] == gitmcp.__version__
 

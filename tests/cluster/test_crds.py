@@ -69,6 +69,13 @@ def test_defaults_are_filled_in(cluster, url):
     assert "requestsPerMinute: 600" in dry_run(cluster, tenant_manifest("a"))
 
 
+def test_a_new_resource_has_a_status_that_is_not_current(cluster):
+    for manifest in repo_manifest("new"), tenant_manifest("new"):
+        cluster.apply(manifest)
+        assert cluster.get(manifest["kind"], "new")["status"] == {"observedGeneration": -1}
+        cluster.kubectl("delete", manifest["kind"], "new")
+
+
 def test_every_example_is_accepted(cluster):
     cluster.create_namespace("payments")
     applied = cluster.apply(ROOT / "examples", "--dry-run=server")

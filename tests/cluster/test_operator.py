@@ -108,7 +108,7 @@ def test_a_missing_repository_ref_or_host_says_so(platform):
     )
     absent = platform.wait_for_reason("absent", "RepositoryNotFound")
     assert condition(absent, "Reconciling")["reason"] == "ProgressingWithRetry"
-    assert absent["status"]["observedGeneration"] == 0
+    assert absent["status"]["observedGeneration"] == -1
     assert "'trunk'" in condition(platform.wait_for_reason("trunked", "RefNotFound"))["message"]
     assert (
         "gitHosts" in condition(platform.wait_for_reason("elsewhere", "HostNotAllowed"))["message"]

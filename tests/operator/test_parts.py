@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gitmcp.catalog.memory import Catalog
+from gitmcp.errors import InvalidSecret
 from gitmcp.indexing.lifecycle import Lifecycle
 from gitmcp.indexing.survey import Survey
 from gitmcp.resources.repo import GitMcpRepo
@@ -22,8 +23,10 @@ from gitmcp_operator.job_runner import JobRunner
 from gitmcp_operator.jobs import IndexJob, build_job, result_of
 from gitmcp_operator.mirror import Mirror
 from gitmcp_operator.reconciler import Reconciler
+from gitmcp_operator.secret_reader import SecretCache
 from gitmcp_operator.settings import OperatorSettings
 from gitmcp_operator.slots import Claim, next_in_line
+from gitmcp_operator.status import served_status
 from gitmcp_operator.tracking import Tracker
 
 TEMPLATE = {"metadata": {}, "spec": {"template": {"spec": {"containers": [{"name": "index"}]}}}}
@@ -171,3 +174,31 @@ def test_a_tenant_that_cannot_be_read_admits_nobody_and_keeps_its_namespaces():
     parsed = parse_tenant({"metadata": {"name": "t"}, "spec": spec})
     assert "spec.auth.newRule" in str(parsed.invalid)
     assert (parsed.resource.spec.auth.anonymous, parsed.resource.namespaces) == (False, ["n"])
+
+
+@pytest.mark.parametrize(("secrets", "interval"), [(1, 5), (300, 75)])
+def test_missing_secrets_are_read_at_a_pace_however_many_name_them(secrets, interval):
+    kube, cache = Mock(get=AsyncMock(return_value=None)), SecretCache()
+
+    async def poll_twice():
+        for _ in range(2):
+            reads = [cache.read(kube, "n", f"s{n % secrets}", polling=True) for n in range(300)]
+            errors = await asyncio.gather(*reads, return_exceptions=True)
+            assert all(isinstance(error, InvalidSecret) for error in errors)
+
+    asyncio.run(poll_twice())
+
+    assert (kube.get.await_count, cache.poll_interval) == (secrets, interval)
+
+
+def test_an_unchanged_repository_has_its_times_written_once_an_hour(life):
+    def checked(repo, now):
+        life.surveyed(life.survey, now)
+        status = served_status(repo, life, queued=False, handled=None, now=now)
+        return repo.model_copy(update={"status": status})
+
+    first = checked(resource(), 1000)
+
+    assert first.status.last_checked_at.timestamp() == 1000
+    assert checked(first, 4000) == first
+    assert checked(first, 5000).status.last_checked_at.timestamp() == 5000

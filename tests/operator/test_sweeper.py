@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import closing, suppress
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -12,6 +13,7 @@ from gitmcp.indexing.task import pointer_to
 from gitmcp.resources.repo import RepoSpec
 from gitmcp.shared.reply_cache import ReplyCache
 from gitmcp.shared.usage import Usage
+from gitmcp.stores.embedded import EmbeddedStore
 from gitmcp.stores.weaviate import WeaviateStore
 from gitmcp_operator.cluster import Cluster
 from gitmcp_operator.settings import OperatorSettings
@@ -62,3 +64,17 @@ def test_a_snapshot_that_opens_is_kept_though_it_is_not_listed(sweeper, monkeypa
 def test_a_snapshot_that_is_gone_is_unpublished(server, sweeper):
     server.empty()
     assert published_after_a_sweep(sweeper) == []
+
+
+def test_a_newer_snapshot_is_never_deleted_and_stops_nothing(sweeper, tmp_path):
+    store, unused = EmbeddedStore(tmp_path), ["owner-old-1-attempt", "owner-newer-1-attempt"]
+    for name in (NAME, *unused):
+        write(store, name)
+    for name in (NAME, unused[1]):
+        (tmp_path / name / "manifest.json").write_text('{"format": 2}')
+    sweeper = replace(sweeper, store=store)
+
+    asyncio.run(sweeper.reported_missing(NAME))
+
+    assert published_after_a_sweep(sweeper) == [NAME]
+    assert store.names() == [NAME, unused[1]]

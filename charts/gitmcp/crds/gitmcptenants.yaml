@@ -278,7 +278,7 @@ spec:
           status:
             properties:
               observedGeneration:
-                description: The last generation of the spec that was published.
+                description: The last generation of the spec that was published; at first -1.
                 type: integer
               conditions:
                 description: Ready, and Stalled while the tenant needs a person.
@@ -325,6 +325,8 @@ spec:
                 type: integer
             type: object
             description: What the operator last saw.
+            default:
+              observedGeneration: -1
         x-kubernetes-validations:
         - rule: self.metadata.name.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$')
           message: the name must be a DNS label, without dots

@@ -11,6 +11,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.repository }} of {{ $labels.tenant }} is not being kept current."
+      - alert: GitMcpRepositoriesFailing
+        expr: max by (tenant, reason) (gitmcp_repositories_failing) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "Repositories of {{ $labels.tenant }} fail with {{ $labels.reason }}."
       - alert: GitMcpIndexJobsFailing
         expr: sum by (tenant) (increase(gitmcp_index_runs_total{outcome="failed"}[30m])) >= 3
         for: 5m

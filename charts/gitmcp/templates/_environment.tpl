@@ -117,6 +117,7 @@ refuses duplicates.
 {{- end }}
 {{- include "gitmcp.variables" (dict
   "GITMCP_PORT" 8080
+  "FORWARDED_ALLOW_IPS" (join "," .Values.gateway.forwardedAllowIps)
   "GITMCP_ACCESS_MAX_AGE" .Values.gateway.accessMaxAge
   "GITMCP_ALLOWED_HOSTS" (concat $hosts .Values.gateway.allowedHosts | join ",")) }}
 {{- $chat := .Values.chat }}
@@ -124,6 +125,7 @@ refuses duplicates.
 {{- include "gitmcp.variables" (dict
   "GITMCP_CHAT_URL" $chat.url
   "GITMCP_CHAT_MODELS" (join "," $chat.models)
+  "GITMCP_CHAT_EXTRA_BODY" (ternary "" (toJson $chat.extraBody) (empty $chat.extraBody))
   "GITMCP_CHAT_MAX_STEPS" (int $chat.maxSteps)) }}
 {{- include "gitmcp.secretVariable" (list "GITMCP_CHAT_API_KEY" $chat.apiKey.existingSecret $chat.apiKey.key) }}
 {{- end }}

@@ -8,8 +8,27 @@ annotations: {{- toYaml . | nindent 2 }}
 {{- end }}
 {{- end }}
 
+{{/* A Pod reads a Secret when it starts, so a change to one must replace it: (list $ NAME...). */}}
+{{- define "gitmcp.existingSecrets" -}}
+{{- range $name := rest . | compact }}
+{{- (lookup "v1" "Secret" (first $).Release.Namespace $name).data | toYaml }}
+{{- end }}
+{{- end }}
+
 {{- define "gitmcp.credentialsChecksum" -}}
-checksum/credentials: {{ include "gitmcp.generatedCredentials" . | sha256sum | quote }}
+{{- $existing := include "gitmcp.existingSecrets" (list . .Values.credentials.existingSecret) -}}
+checksum/credentials: {{ print (include "gitmcp.generatedCredentials" .) $existing | sha256sum | quote }}
+{{- end }}
+
+{{/* For the gateway and the operator. */}}
+{{- define "gitmcp.checksums" -}}
+{{ include "gitmcp.credentialsChecksum" . }}
+{{- with .Values }}
+checksum/secrets: {{ include "gitmcp.existingSecrets" (list $
+  .redis.external.existingSecret .weaviate.external.existingSecret
+  .github.token.existingSecret .github.webhook.existingSecret
+  .model.apiKey.existingSecret .chat.apiKey.existingSecret) | sha256sum | quote }}
+{{- end }}
 {{- end }}
 
 {{/* What every Pod's spec has: (list $ COMPONENT_VALUES). */}}
@@ -32,7 +51,7 @@ imagePullSecrets: {{- toYaml . | nindent 2 }}
 {{/* What every container has: (list $ IMAGE_VALUES COMPONENT_VALUES). */}}
 {{- define "gitmcp.containerSettings" -}}
 {{- $root := first . }}{{ $image := index . 1 }}
-{{- $registry := $image.registry | default $root.Values.imageRegistry | trimSuffix "/" -}}
+{{- $registry := $image.registry | default $root.Values.imageRegistry | default $image.defaultRegistry | default "" | trimSuffix "/" -}}
 image: "{{ with $registry }}{{ . }}/{{ end }}{{ $image.repository }}:{{ $image.tag | default $root.Chart.AppVersion }}"
 imagePullPolicy: {{ $image.pullPolicy }}
 resources: {{- toYaml (last .).resources | nindent 2 }}

@@ -13,7 +13,7 @@ spec:
   selector:
     matchLabels: {{- include "gitmcp.selector" $self | nindent 6 }}
   template:
-    metadata: {{- include "gitmcp.podMetadata" (append $role (include "gitmcp.credentialsChecksum" . | fromYaml)) | nindent 6 }}
+    metadata: {{- include "gitmcp.podMetadata" (append $role (include "gitmcp.checksums" . | fromYaml)) | nindent 6 }}
     spec:
       serviceAccountName: {{ include "gitmcp.name" $self }}
       automountServiceAccountToken: false

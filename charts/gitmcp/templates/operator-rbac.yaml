@@ -19,7 +19,7 @@
 {{- define "gitmcp.rules.operatorAtHome" }}
 - apiGroups: [batch]
   resources: [jobs]
-  verbs: [list, watch, create, delete]
+  verbs: [list, watch, create, patch, delete]
 - apiGroups: [apps]
   resources: [deployments]
   resourceNames: [{{ include "gitmcp.name" (list . "operator") }}]

@@ -2,7 +2,7 @@
 {{- $values := .Values.operator }}
 {{- $role := list . "operator" $values }}
 {{- $job := include "gitmcp.indexJob" . }}
-{{- $checksums := set (include "gitmcp.credentialsChecksum" . | fromYaml) "checksum/job-template" (sha256sum $job) }}
+{{- $checksums := set (include "gitmcp.checksums" . | fromYaml) "checksum/job-template" (sha256sum $job) }}
 apiVersion: v1
 kind: ConfigMap
 metadata: {{- include "gitmcp.metadata" (list . "job-template") | nindent 2 }}

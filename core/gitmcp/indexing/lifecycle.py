@@ -75,6 +75,8 @@ class Lifecycle:
     fresh: float | None = None
     """When the commit being served was last seen to be the source's."""
     checked: float = 0
+    attempted: float = 0
+    """When the last check ended, with or without an answer."""
     check_at: float = 0
     burst_began: float | None = None
     trace: str = ""
@@ -103,7 +105,8 @@ class Lifecycle:
         if survey.repository_id and self.repository_id not in (None, survey.repository_id):
             self._disown()  # Another repository has taken the name.
         self.repository_id = survey.repository_id or self.repository_id
-        self.survey, self.checked, self.source_setback = survey, now, None
+        self.survey, self.source_setback = survey, None
+        self.checked = self.attempted = now
         self.check_at = min(self.check_at, now + _jittered(durations.seconds(self.spec.interval)))
         self.snapshots = {v: s for v, s in self.snapshots.items() if v in survey.wanted}
         wanted = {step.identity for step in self.steps()}
@@ -115,7 +118,7 @@ class Lifecycle:
         self._note_freshness()
 
     def survey_failed(self, error: GitMcpError, now: float) -> None:
-        longest = durations.seconds(self.spec.interval)
+        longest, self.attempted = durations.seconds(self.spec.interval), now
         self.source_setback = _set_back(self.source_setback, error, now, longest)
         self.check_at = min(self.check_at, self.source_setback.retry_at, now + longest)
         if self.is_shut:

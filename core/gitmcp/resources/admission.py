@@ -18,6 +18,11 @@ class Admission:
     holders: dict[tuple[str, str], str] = field(default_factory=dict)
     """From a tenant and a repository in lower case to the key of the resource that serves it."""
 
+    def refusals(self) -> list[tuple[str, str]]:
+        """The tenant, or an empty name, and the reason of each."""
+        tenants = {namespace: tenant.metadata.name for namespace, tenant in self.namespaces.items()}
+        return [(tenants.get(k.partition("/")[0], ""), e.reason) for k, e in self.refused.items()]
+
 
 def admit(tenants: Iterable[GitMcpTenant], repos: Iterable[GitMcpRepo]) -> Admission:
     """For declared repositories. Those made on demand name their tenant themselves."""

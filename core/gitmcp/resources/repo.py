@@ -165,11 +165,20 @@ class PublishedSnapshot(Fields):
     """The repository's most telling words, in at most 600 characters."""
 
 
+class Withdrawn(Fields):
+    model_config = ConfigDict(extra="ignore")
+
+    snapshots: list[PublishedSnapshot]
+    """What was served until the change."""
+    kept_until: datetime
+    """When the grace period ends."""
+
+
 class RepoStatus(Fields):
     model_config = ConfigDict(extra="ignore")
 
     observed_generation: int = 0
-    """The last generation of the spec that was served, or found to be stalled."""
+    """The last generation of the spec that was served, or found to be stalled; at first -1."""
     conditions: list[Condition] = Field(
         default=[],
         json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"]},
@@ -183,6 +192,12 @@ class RepoStatus(Fields):
     """The commit that answers come from."""
     snapshots: list[PublishedSnapshot] = []
     """The snapshots being served. The first answers calls that name no `ref`."""
+    withdrawn: Withdrawn | None = None
+    """Snapshots that a change of tenant or source took out of service. Undoing it restores them."""
+    last_checked_at: datetime | None = None
+    """When the source was last asked. While nothing else changes, it is written once an hour."""
+    last_fresh_at: datetime | None = None
+    """When `commit` was last seen to be the source's. It is written with `lastCheckedAt`."""
     repository_id: int | None = Field(default=None, json_schema_extra={"format": "int64"})
     """GitHub's number for the repository. If the name passes to another, the snapshots go."""
     requested_refs: list[str] = []

@@ -146,7 +146,7 @@ class TenantStatus(Fields):
     model_config = ConfigDict(extra="ignore")
 
     observed_generation: int = 0
-    """The last generation of the spec that was published."""
+    """The last generation of the spec that was published; at first -1."""
     conditions: list[Condition] = Field(
         default=[],
         json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"]},

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter as Tally
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from prometheus_client import (
     CollectorRegistry,
@@ -17,10 +17,12 @@ from prometheus_client.registry import Collector
 
 from gitmcp.catalog.memory import Catalog
 from gitmcp.catalog.records import RepoRecord
-from gitmcp.errors import InvalidInput
+from gitmcp.errors import InvalidInput, SourceUnreachable
 from gitmcp.github.ledger import Ledger
 from gitmcp.indexing.task import IndexResult, IndexTask
 from gitmcp.settings import Settings
+
+NO_TENANT = "(none)"
 
 
 def new_registry() -> CollectorRegistry:
@@ -48,6 +50,8 @@ class IndexMetrics(Collector):
     ) -> None:
         """`public` metrics are open to callers, so they name no repository that needs a key."""
         self._catalog, self._ledger, self._public = catalog, ledger, public
+        self.refusals: Callable[[], Sequence[tuple[str, str]]] = list
+        """The tenant and reason of each resource that was turned away, and so has no record."""
         registry.register(self)  # First, so that the zeros it adds are in the same scrape.
         self._runs = Counter(
             "gitmcp_index_runs", "Index runs that ended.", ["tenant", "outcome"], registry=registry
@@ -71,18 +75,31 @@ class IndexMetrics(Collector):
         for tenant in list(self._catalog.tenants):
             for outcome in ("ok", "failed"):
                 self._runs.labels(tenant, outcome)
-        yield from self._repositories()
+        yield from self._states()
+        yield from self._staleness()
         yield from self._quotas()
 
-    def _repositories(self) -> Iterator[GaugeMetricFamily]:
+    def _states(self) -> Iterator[GaugeMetricFamily]:
+        tenants, records = list(self._catalog.tenants), self._catalog.every_repo()
+        refusals = [(tenant or NO_TENANT, reason) for tenant, reason in self.refusals()]
+        states = Tally({(t, s): 0 for t in tenants for s in ("indexing", "ready", "failed")})
+        states.update((record.tenant, record.state) for record in records)
+        states.update((tenant, "failed") for tenant, _ in refusals)
+        failing = Tally({(tenant, SourceUnreachable.__name__): 0 for tenant in tenants})
+        failing.update(refusals)
+        watched = (record for record in records if record.interval and not record.on_demand)
+        failing.update((record.tenant, record.reason) for record in watched if record.reason)
+        for name, meaning, label, counts in (
+            ("repositories", "Repositories by state.", "state", states),
+            ("repositories_failing", "Declared repositories with a fault.", "reason", failing),
+        ):
+            family = GaugeMetricFamily(f"gitmcp_{name}", meaning, labels=["tenant", label])
+            for values, count in counts.items():
+                family.add_metric(values, count)
+            yield family
+
+    def _staleness(self) -> Iterator[GaugeMetricFamily]:
         records, now = self._catalog.every_repo(), time.time()
-        states = GaugeMetricFamily(
-            "gitmcp_repositories", "Repositories by state.", labels=["tenant", "state"]
-        )
-        counts = Tally[tuple[str, str]]((record.tenant, record.state) for record in records)
-        for tenant in list(self._catalog.tenants):
-            for state in ("indexing", "ready", "failed"):
-                states.add_metric([tenant, state], counts[tenant, state])
         stalest: dict[tuple[str, str], tuple[float, float]] = {}
         for record in records:
             if record.interval:
@@ -102,7 +119,7 @@ class IndexMetrics(Collector):
         for name, (seconds, interval) in stalest.items():
             staleness.add_metric(name, seconds)
             intervals.add_metric(name, interval)
-        yield from (states, staleness, intervals)
+        yield from (staleness, intervals)
 
     def _label(self, record: RepoRecord) -> str:
         if record.on_demand:

@@ -66,6 +66,7 @@ class LocalController:
             if warning not in self._said:
                 log.warning("%s", warning)
         self._said = set(declarations.warnings)
+        self._shop.metrics.refusals = lambda: declarations.refusals
         self._declared.set()
 
     async def run(self) -> None:
@@ -171,7 +172,7 @@ class LocalController:
             if time.time() - last_call > durations.seconds(tenant.spec.on_demand.idle):
                 spec = on_demand.repository_spec(repository, self.backend.settings)
                 lapsed.append(resource_digest(on_demand.resource_for(name, spec, _ON_DEMAND)))
-        await self.sweeper.remove_beginning(tuple(lapsed))
+        await self.sweeper.retention.delete_beginning(*lapsed)
 
     def _wake_all(self) -> None:
         for keeper in self.keepers.values():

@@ -40,6 +40,7 @@ class Declarations:
     tenants: list[GitMcpTenant]
     repos: list[Declared]
     refused: dict[str, GitMcpError]
+    refusals: list[tuple[str, str]] = field(default_factory=list)
     webhook_secrets: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
@@ -74,7 +75,7 @@ def declare(
                 "Give one a name of its own, as in owner/other-name=SOURCE."
             )
         repos.append(declared)
-    result = Declarations(list(tenants.values()), repos, admission.refused)
+    result = Declarations(list(tenants.values()), repos, admission.refused, admission.refusals())
     result.warnings += [f"{key} is not served: {error}" for key, error in admission.refused.items()]
     result.warnings += [
         f"Warning: {path} declares no GitMcpRepo, GitMcpTenant or Secret. Check the file."

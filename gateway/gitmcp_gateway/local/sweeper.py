@@ -3,11 +3,10 @@
 import asyncio
 import time
 from collections.abc import Iterable
-from contextlib import suppress
 
 from gitmcp import durations
-from gitmcp.errors import NewerFormat, SnapshotMissing
 from gitmcp.indexing.task import identity_of
+from gitmcp.retention import Retention
 from gitmcp.snapshot import SnapshotName
 from gitmcp_gateway.backend import Backend
 from gitmcp_gateway.local.keeper import Keeper
@@ -18,9 +17,8 @@ _ABANDONED_SECONDS = 24 * 3600
 
 class LocalSweeper:
     def __init__(self, backend: Backend) -> None:
-        self._store, self._cache = backend.store, backend.cache
+        self._store, self.retention = backend.store, Retention(backend.store, backend.cache)
         self.grace = durations.seconds(backend.settings.grace_period)
-        self._unused_since: dict[str, float] = {}
 
     async def sweep(self, keepers: Iterable[Keeper], *, at_once: bool = False) -> None:
         """`at_once` is for a command that ends: it goes by when a snapshot was replaced."""
@@ -31,33 +29,19 @@ class LocalSweeper:
             parts = SnapshotName.parse(name)
             keeper = owners.get(parts.owner) if parts else None
             if parts and keeper and (replaced := _replaced_at(parts, keeper, now)):
-                unused[name] = replaced if at_once else self._unused_since.get(name, now)
+                unused[name] = replaced
         for keeper in owners.values():
             keeper.known &= {*names, *keeper.in_use}
-        self._unused_since = unused
-        await self._delete([name for name, since in unused.items() if now - since >= self.grace])
+        if at_once:
+            await self.retention.delete(
+                n for n, since in unused.items() if now - since >= self.grace
+            )
+        else:
+            await self.retention.expire(unused, self.grace)
 
     async def remove_all_of(self, keeper: Keeper) -> None:
         keeper.requested.save([])
-        await self.remove_beginning((f"{keeper.life.owner}-",))
-
-    async def remove_beginning(self, prefixes: tuple[str, ...]) -> None:
-        names = await asyncio.to_thread(self._store.names) if prefixes else []
-        await self._delete([name for name in names if name.startswith(prefixes)])
-
-    async def _delete(self, names: list[str]) -> None:
-        await self._cache.remove(
-            await asyncio.to_thread(lambda: list(filter(self._deleted, names)))
-        )
-
-    def _deleted(self, name: str) -> bool:
-        try:
-            with suppress(SnapshotMissing):
-                self._store.open(name)
-        except NewerFormat:
-            return False  # It is a later release's to keep or delete.
-        self._store.delete(name)
-        return True
+        await self.retention.delete_beginning(f"{keeper.life.owner}-")
 
 
 def _replaced_at(name: SnapshotName, keeper: Keeper, now: float) -> float | None:
