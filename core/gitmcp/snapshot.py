@@ -19,6 +19,7 @@ FORMAT = 1
 RESERVED = "/"
 """No tree holds a path that begins so. Listings leave such paths out."""
 
+TOO_LARGE_TO_SEARCH = "too large to search"
 CUT_BY_LINES = "\n(cut by lines)"
 """The `detail` of a file on which its parser failed. No title holds a line end."""
 

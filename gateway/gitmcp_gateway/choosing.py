@@ -1,6 +1,5 @@
 """Choosing which of a repository's versions a ref means, and waiting for it if it is on its way."""
 
-import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from gitmcp.resources.repo import PublishedSnapshot
 from gitmcp.resources.tenant import TenantSpec
 from gitmcp.shared.requests import Desk, WorkRequest
 from gitmcp.snapshot import short_commit
+from gitmcp.sources.refs import split_among
 from gitmcp.telemetry.tracing import traceparent
 from gitmcp.text.fencing import inline
 from gitmcp.versions import matching_tag
@@ -97,19 +97,18 @@ def _version_of(record: RepoRecord, ref: str, *, in_tree: bool, guess: bool) -> 
     versions = {version: version for version in record.pending if version}
     versions |= {s.ref: s.version for s in reversed(record.snapshots) if s.ref}
     versions |= {"": "", "HEAD": ""}
-    segments = re.sub(r"^refs/(heads|tags)/", "", ref).split("/")
-    for length in range(len(segments), 0, -1) if in_tree else [len(segments)]:
-        if (name := "/".join(segments[:length])) in versions:
-            return versions[name]
-    name = segments[0] if in_tree else ref
+    if (found := split_among(ref, versions)) and (in_tree or not found[1]):
+        return versions[found[0]]
+    name = ref.partition("/")[0] if in_tree else ref
     for snapshot in record.snapshots:
         if len(name) >= 7 and snapshot.commit.startswith(name.lower()):
             return snapshot.version
     if ref in record.resolved:
         version = record.resolved[ref]
-        served = next((n for n, v in versions.items() if v == version and n), version)
+        names = {name for name, other in versions.items() if other == version and name}
+        _, rest = split_among(ref, {*names, version or "HEAD"}) or ("", "")
         # `main/typo` leads the source to `main`, which is right only in a /tree/ URL.
-        return None if not in_tree and ref.startswith(f"{served}/") else version
+        return None if rest and not in_tree else version
     if guess or record.stale:
         return versions.get(
             matching_tag(name, versions, record.repository.partition("/")[2]) or "?"
@@ -118,8 +117,8 @@ def _version_of(record: RepoRecord, ref: str, *, in_tree: bool, guess: bool) -> 
 
 
 def folder_in(tree: str, snapshot: PublishedSnapshot) -> str:
-    named = snapshot.ref and f"{tree}/".startswith(f"{snapshot.ref}/")
-    return tree[len(snapshot.ref) + 1 :] if named else tree.partition("/")[2]
+    named = split_among(tree, {snapshot.ref})
+    return named[1] if named else tree.partition("/")[2]
 
 
 def not_yet(what: str, progress: str = "") -> StillIndexing:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from gitmcp import on_demand
 from gitmcp.resources.repo import checked_repository
 from gitmcp.settings import Settings
+from gitmcp.sources.address import VIEW_OF_A_REF
 
 ALL_REPOSITORIES = "docs"
 CHAT = "chat"
@@ -65,11 +66,13 @@ def parse_endpoint(
             return Endpoint(
                 Target(name, pages="/".join(place)), "/".join(place[1:]) or owner, ending
             )
-        name = checked_repository("/".join(segments[:2]).removesuffix(".git"))
+        typed, at, pinned = "".join(segments[1:2]).partition("@")
+        name = checked_repository(f"{segments[0]}/{typed}".removesuffix(".git"))
     except ValueError:
         return None
     # The ending stays in the tree, since a folder may be called `mcp` too.
-    tree = "/".join(segments[3:]) if segments[2:3] in (["tree"], ["blob"]) else ""
+    view = re.fullmatch(rf"{VIEW_OF_A_REF}/(.+)", "/".join(segments[2:]), re.DOTALL)
+    tree = "/".join([pinned, *segments[2:]]) if at else view[1] if view else ""
     if not re.fullmatch(r"[^\x00-\x1f]{0,1000}", tree + (ref or "")):
         return None
-    return Endpoint(Target(name, ref or None, tree), segments[1], ending)
+    return Endpoint(Target(name, ref or None, tree), typed, ending)

@@ -1,5 +1,6 @@
 """Which repositories a caller may see or have added, and so which snapshot answers a call."""
 
+import math
 import time
 from dataclasses import dataclass
 
@@ -68,9 +69,11 @@ class Finder:
     def could_serve(self, asker: Asker, target: Target) -> bool:
         return self.record(asker, target) is not None or self._may_add(asker, target)
 
-    async def find(self, asker: Asker, target: Target, ref: str | None = None) -> Found:
+    async def find(
+        self, asker: Asker, target: Target, ref: str | None = None, wait: float = math.inf
+    ) -> Found:
         """Waits a little for a first snapshot, which usually takes less than a retry would."""
-        deadline, ref = time.monotonic() + self._wait, ref or target.ref
+        deadline, ref = time.monotonic() + min(wait, self._wait), ref or target.ref
         record = self.record(asker, target) or await self._add(asker, target, deadline)
         versions = VersionChooser(
             self._catalog,

@@ -9,8 +9,18 @@ from playwright.sync_api import expect
 from standins.chat_model import Unfinished, calls, says
 from support.client import post
 from support.processes import eventually
+from support.repos import Repo
+from support.server import Server
 from support.web import Response
-from web.deployment import KEY, MARKUP, NARROW_KEY, ODD_BRANCH
+from web.deployment import (
+    KEY,
+    LONG_BRANCH,
+    LONG_TENANT,
+    MARKUP,
+    NARROW_KEY,
+    ODD_BRANCH,
+    PASSING_KEY,
+)
 
 SEARCH = "search_widget_documentation"
 
@@ -207,11 +217,130 @@ def test_chat_can_be_stopped_and_shows_a_failure_in_one_line(page, deployment):
     expect(page.get_by_role("alert")).to_have_text("The model answered HTTP 503. Try again.")
 
 
+def test_a_double_click_on_stop_asks_once_and_the_model_is_told_of_the_stop(page, deployment):
+    endless = Unfinished("Let me think")
+    deployment.model.script(endless, says("Because."))
+    page.goto(f"{deployment.url}/acme/widget/chat")
+    ask(page, "Why?")
+    expect(page.locator(".prose")).to_have_text("Let me think")
+
+    page.get_by_role("button", name="Stop").dblclick(delay=60)
+    assert endless.abandoned.wait(60)
+    ask(page, "Go on")
+
+    expect(page.locator(".prose").last).to_have_text("Because.")
+    why, stopped, go_on = (m["content"] for m in deployment.model.asked[1]["messages"][1:])
+    assert (why, go_on) == ("Why?", "Go on")
+    assert stopped.startswith("Let me think") and "stopped" in stopped
+
+
+def test_a_tall_question_leaves_its_error_in_sight(page, deployment):
+    deployment.model.script(says("Line.\n\n" * 40), Response("overloaded", 503))
+    page.set_viewport_size({"width": 360, "height": 640})
+    page.goto(f"{deployment.url}/acme/widget/chat")
+    ask(page, "Fill the page")
+    expect(page.locator(".answer")).to_have_attribute("aria-busy", "false")
+
+    ask(page, "one\ntwo\nthree\nfour\nfive")
+
+    expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
+    error, box = (page.locator(part).bounding_box() for part in ("[role=alert]", "#ask"))
+    assert error["y"] + error["height"] <= box["y"]
+
+
+def test_a_question_that_is_too_long_is_kept_whole_and_not_sent(page, deployment):
+    deployment.model.script()
+    page.goto(f"{deployment.url}/acme/widget/chat")
+
+    ask(page, "x" * 8001)
+
+    expect(page.get_by_text("8,001 characters, and a question may have 8,000")).to_be_visible()
+    expect(page.get_by_label("Your question")).to_have_value("x" * 8001)
+    expect(page.locator(".question")).to_have_count(0)
+
+
+def test_a_chat_outlasts_a_reload_and_a_change_of_key_but_not_forgetting_it(page, deployment):
+    deployment.model.script(says("Gauges."), says("Red."))
+    page.goto(f"{deployment.url}/t/payments/acme/widget/chat")
+    enter_key(page, PASSING_KEY)
+    ask(page, "What does it draw?")
+    expect(page.locator(".answer")).to_have_attribute("aria-busy", "false")
+    page.get_by_label("Your question").fill("In what colour?")
+
+    page.reload()
+    expect(page.locator(".prose")).to_have_text("Gauges.")
+    expect(page.get_by_label("Your question")).to_have_value("In what colour?")
+
+    with deployment.without_key(PASSING_KEY):
+        page.get_by_role("button", name="Send").click()
+        page.get_by_label("New key").fill(KEY)
+        page.keyboard.press("Enter")
+        page.get_by_role("button", name="Send").click()
+        expect(page.locator(".prose")).to_have_text(["Gauges.", "Red."])
+    assert len(deployment.model.asked[-1]["messages"]) == 4
+
+    page.get_by_role("button", name="Forget key").click()
+    expect(page.get_by_label("API key")).to_be_focused()
+    assert page.evaluate("sessionStorage.length") == 0
+
+
+def test_a_later_answer_links_to_a_passage_of_an_earlier_one(page, deployment):
+    searches = calls((SEARCH, {"query": "set the timeout"}), (SEARCH, {"query": "dials glow"}))
+    deployment.model.script(searches, says("Read."), says("See `docs/timeouts.md:3`."))
+    page.goto(f"{deployment.url}/acme/widget/chat")
+    ask(page, "Read")
+    expect(page.locator(".answer")).to_have_attribute("aria-busy", "false")
+    ask(page, "Where?")
+
+    docs = f"{deployment.github.url}/acme/widget/blob/{deployment.widget.head}/docs"
+    expect(page.locator(".prose a")).to_have_attribute("href", f"{docs}/timeouts.md?plain=1#L3-L3")
+    # A notebook's lines are those of its Markdown, which the host does not have.
+    expect(page.get_by_role("link", name="tour.ipynb")).to_have_attribute(
+        "href", f"{docs}/tour.ipynb"
+    )
+
+
+def test_a_citation_with_no_host_opens_the_quoted_passage(page, deployment, tmp_path):
+    repo = Repo(tmp_path / "widget", {"guide.md": "# Guide\n\nOil the hinge.\n"})
+    deployment.model.script(calls((SEARCH, {"query": "hinge"})), says("See `guide.md:3`."))
+    chat = {"chat_url": f"{deployment.model.url}/v1", "chat_models": "small"}
+    with Server(["serve", f"acme/widget={repo}"], data_dir=tmp_path / "data", **chat) as server:
+        server.wait_for("acme/widget", state="ready")
+        page.goto(f"{server.url}/acme/widget/chat")
+        ask(page, "What needs oil?")
+        expect(page.locator(".answer")).to_have_attribute("aria-busy", "false")
+        expect(page.get_by_text("Oil the hinge.")).to_be_hidden()
+
+        page.locator(".prose a").click()
+
+        expect(page.get_by_text("Oil the hinge.")).to_be_in_viewport()
+
+
+def test_an_open_page_follows_a_recovery_and_a_new_commit(page, deployment, tmp_path):
+    arguments = ["serve", "acme/late", "--interval", "1s"]
+    with Server(arguments, data_dir=tmp_path / "data", **deployment.github.settings) as server:
+        server.wait_for("acme/late", state="failed")
+        page.goto(f"{server.url}/acme/late")
+        expect(page.locator(".state")).to_have_text("Failed")
+
+        repo = deployment.github.create("acme/late", {"README.md": "# Late\n"})
+        expect(page.locator(".state")).to_have_text("Ready")
+
+        commit = repo.commit({"README.md": "# Later\n"})
+        expect(page.locator(".facts code")).to_have_text(commit[:7])
+
+
 def test_pages_fit_a_phone_and_follow_the_colour_scheme(page, deployment):
     page.set_viewport_size({"width": 340, "height": 700})
-    for path in ("", "t/payments", "docs/chat", f"acme/{'long' * 24}"):
+    on_a_long_branch = f"acme/widget/tree/{LONG_BRANCH}"
+    deployment.server.client(on_a_long_branch).search("timeout")
+    for path in ("", "t/payments", "docs/chat", f"acme/{'long' * 24}", on_a_long_branch):
         page.goto(f"{deployment.url}/{path}")
         assert page.evaluate("document.documentElement.scrollWidth") <= 340, path
+    page.goto(f"{deployment.url}/t/{LONG_TENANT}")
+    enter_key(page, KEY)
+    expect(page.get_by_role("button", name="Forget key")).to_be_in_viewport(ratio=1)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 340
 
     background = "getComputedStyle(document.body).backgroundColor"
     light = page.evaluate(background)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from unittest.mock import AsyncMock
 
 import pytest
@@ -88,14 +89,13 @@ def test_tool_calls_count_against_the_tenants_limit(deployment):
 
 def test_a_key_removed_in_mid_answer_makes_no_more_calls(deployment):
     def remove_the_key():
-        deployment.declare(KEY, NARROW_KEY)
-        status = f"{deployment.url}/t/payments/api/repos"
-        eventually(lambda: get(status, PASSING_KEY).status_code == 401, "the key's removal")
+        removal.enter_context(deployment.without_key(PASSING_KEY))
         return calls(SEARCH)
 
-    events = chat(deployment, remove_the_key, path="t/payments/acme/widget", key=PASSING_KEY)
+    with ExitStack() as removal:
+        events = chat(deployment, remove_the_key, path="t/payments/acme/widget", key=PASSING_KEY)
 
-    assert events == [{"type": "error", "message": "The key is not valid for this tenant."}]
+    assert [event.get("message") for event in events] == ["The key is not valid for this tenant."]
 
 
 def test_steps_and_calls_are_bounded_and_the_last_step_must_answer(deployment):

@@ -8,7 +8,8 @@ import pytest
 from bs4 import BeautifulSoup
 
 from gitmcp_gateway.web.clients import KEY_PLACEHOLDER, setups
-from support.client import get
+from support.client import get, post
+from support.processes import eventually
 from web.deployment import KEY
 
 HTML = {"Accept": "text/html"}
@@ -101,3 +102,83 @@ def test_each_setup_is_valid_in_its_own_format(needs_key):
         entry = json.loads(text)["servers" if client == "VS Code" else "mcpServers"]["widget"]
         assert url in [entry.get("url"), entry.get("serverUrl"), *entry.get("args", [])]
         assert ("Bearer" in text) == needs_key
+
+
+def pasted(deployment, text):
+    found = post(f"{deployment.url}/api/endpoint", json={"pasted": text}).json()
+    return found["mcp"]["url"].removeprefix(f"{deployment.url}/") if "mcp" in found else None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "github.com/acme/widget/blob/v1.0.0/README.md",
+        "https://github.com/acme/widget/blob/v1.0.0/docs/timeouts.md#L3",
+        "https://github.com/acme/widget/releases/tag/v1.0.0",
+        "https://github.com/acme/widget/commit/{commit}",
+        "https://github.com/acme/widget/tree/refs/tags/v1.0.0",
+        "acme/widget@v1.0.0",
+    ],
+)
+def test_a_pasted_version_is_the_endpoints_version(deployment, text):
+    path = pasted(deployment, text.format(commit=deployment.release))
+
+    assert f"@{deployment.release[:7]}" in deployment.server.client(path).search("timeout").text
+
+
+@pytest.mark.parametrize("path", ["acme/widget@v1.0.0", "acme/widget/releases/tag/v1.0.0"])
+def test_an_address_with_its_host_replaced_keeps_its_version(deployment, path):
+    assert f"@{deployment.release[:7]}" in deployment.server.client(path).search("timeout").text
+
+
+@pytest.mark.parametrize(
+    "text", ["github.com/orgs/acme/repositories", "github.com/topics/mcp", "/etc", "file:///etc/a"]
+)
+def test_what_is_no_repository_gives_no_endpoint(deployment, text):
+    assert pasted(deployment, text) is None
+
+
+def test_a_page_within_an_owners_own_site_leads_to_that_site(deployment):
+    assert pasted(deployment, "https://acme.github.io/blog/first.html") == "acme.github.io/_"
+    assert pasted(deployment, "https://acme.github.io/guide/first.html") == "acme.github.io/guide"
+
+
+@pytest.mark.parametrize("place", ["/tree/nosuchbranch", "?ref=v9", "/tree/main/nosuchfolder"])
+def test_a_version_or_folder_that_is_not_there_offers_no_setup(deployment, place):
+    def settled():
+        reply, page = opened(f"{deployment.url}/acme/widget{place}")
+        return page.select_one(".state").text != "Indexing" and (reply, page)
+
+    reply, page = eventually(settled, "the version to be looked up")
+
+    assert (reply.status_code, page.select_one(".state").text) == (404, "Not found")
+    assert place.rpartition("/")[2].removeprefix("?ref=") in page.select_one("#live .note").text
+    assert not page.select("#mcp-url, .snippet")
+
+
+def test_a_page_shows_the_version_that_the_tools_would_choose(deployment):
+    deployment.server.client("acme/widget?ref=1.0").search("timeout")
+
+    facts = opened(f"{deployment.url}/acme/widget?ref=1.0")[1].select_one(".facts").text
+
+    assert f"{deployment.release[:7]} v1.0.0" in facts
+
+
+def test_a_page_lists_the_skipped_files_of_its_folder_with_the_remedy(deployment):
+    listed = opened(f"{deployment.url}/acme/widget")[1].find(id="left-out").text
+    assert "vendor/other/lib.py" in listed and "include" in listed
+
+    assert not opened(f"{deployment.url}/acme/widget/tree/main/docs")[1].select("#left-out *")
+
+
+def test_a_folder_called_chat_is_a_folder_and_its_parent_still_has_a_chat(deployment):
+    parent = f"{deployment.url}/acme/widget/tree/main/widget"
+    _, page = opened(f"{parent}/chat")
+    assert page.find(id="mcp-url").text == f"{parent}/chat"
+
+    for folder in (parent, f"{parent}/chat"):
+        link = opened(folder)[1].find("a", string="Chat")["href"]
+        _, chat = opened(deployment.url + link)
+        assert chat.find(id="ask")
+        back = opened(deployment.url + chat.find("a", string="Connect")["href"])[1]
+        assert back.find(id="mcp-url").text == folder

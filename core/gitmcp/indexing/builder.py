@@ -12,7 +12,16 @@ from gitmcp.indexing.reusing import AnalysedFile, ReusingReader
 from gitmcp.indexing.stocktaking import Stocktaker
 from gitmcp.indexing.task import Progress
 from gitmcp.search.inventory import INVENTORY_PATH
-from gitmcp.snapshot import CUT_BY_LINES, Chunk, Corpus, FileEntry, FileKind, IndexedChunk, Vector
+from gitmcp.snapshot import (
+    CUT_BY_LINES,
+    TOO_LARGE_TO_SEARCH,
+    Chunk,
+    Corpus,
+    FileEntry,
+    FileKind,
+    IndexedChunk,
+    Vector,
+)
 from gitmcp.stores.base import SnapshotWriter
 from gitmcp.text.fencing import listed
 
@@ -76,7 +85,7 @@ class SnapshotBuilder:
         if entry.kind is FileKind.SKIPPED:
             self._skipped[entry.detail] += 1
         elif entry.kind is FileKind.DATA:
-            self._skipped["too large to search"] += 1
+            self._skipped[TOO_LARGE_TO_SEARCH] += 1
         elif entry.detail == CUT_BY_LINES:
             self._skipped["cut by lines"] += 1
             self._unparsed.append(entry.path)

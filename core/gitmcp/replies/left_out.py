@@ -12,7 +12,7 @@ from gitmcp.text.fencing import inline, listed
 
 _NAMED = 3
 _BINARY_DOCUMENTS = ("pdf", "doc", "docx", "ppt", "pptx")
-_REMEDIES: dict[str, str] = {
+REMEDIES: dict[str, str] = {
     Skip.SUBMODULE: "It is another repository; ask that one's endpoint.",
     Skip.EXCLUDED: "Change the repository's include or exclude to serve it.",
     Skip.VENDORED: "Name its folder in the repository's include to serve it.",
@@ -24,7 +24,7 @@ _LIKELIEST_FIRST = (Skip.SUBMODULE, Skip.OVERSIZED, Skip.UNREADABLE, Skip.GENERA
 
 def not_served(path: str, cause: str) -> FileNotFound:
     message = f"{inline(path, 120)} is not served: it was skipped ({cause})."
-    return FileNotFound(f"{message} {_REMEDIES.get(cause, '')}".rstrip())
+    return FileNotFound(f"{message} {REMEDIES.get(cause, '')}".rstrip())
 
 
 def refuse_within_submodule(view: SnapshotView, path: str) -> None:
@@ -33,14 +33,14 @@ def refuse_within_submodule(view: SnapshotView, path: str) -> None:
             raise not_served(entry.path, entry.detail)
 
 
+def unsearched_under(view: SnapshotView, scope: str) -> list[FileEntry]:
+    return [e for e in view.unsearched if not scope or f"{e.path}/".startswith(f"{scope}/")]
+
+
 def unsearched_in(view: SnapshotView, scope: str, *, docs: bool) -> list[FileEntry]:
     """The files in which a search of that corpus might have found its answer."""
-    return [
-        entry
-        for entry in view.unsearched
-        if entry.path == scope
-        or ((not scope or entry.path.startswith(f"{scope}/")) and _could_answer(entry, docs=docs))
-    ]
+    entries = unsearched_under(view, scope)
+    return [entry for entry in entries if entry.path == scope or _could_answer(entry, docs=docs)]
 
 
 def left_out_note(entries: Sequence[FileEntry]) -> str:

@@ -10,6 +10,7 @@ from gitmcp.snapshot import short_commit
 from gitmcp.text.fencing import fenced, inline
 
 CHARACTERS_PER_TOKEN = 4
+CONVERTED = "converted to Markdown"
 _LONGEST_PATH = 1000
 
 
@@ -45,7 +46,7 @@ def cited(
     converted = view.is_converted(path) or bool(origin and origin.converted)
     place = inline(f"{path}:{first}-{last}", _LONGEST_PATH)
     page = f"{inline(origin.url, _LONGEST_PATH)} read {origin.read}" if origin else ""
-    notes = [page, remark, "converted to Markdown" if converted else ""]
+    notes = [page, remark, CONVERTED if converted else ""]
     citation = " · ".join([f"{place} @{short_commit(view.manifest.commit)}", *filter(None, notes)])
     language = "md" if converted else suffix_of(path)
     return (

@@ -1,7 +1,7 @@
 """Reading a SOURCE as people type or paste it."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -19,9 +19,16 @@ _SCP = re.compile(
     r"(?P<path>.+)"
 )
 _BARE_HOST = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?/[^/@]+/.+")
-_REF_PAGE = re.compile(
-    r"(?P<repo>(?:/[^/]+){2,}?)(?:/-)?/"
-    r"(?:tree|blob|raw|commits?|releases/tag|tags|src/(?:branch|tag|commit))/(?P<ref>.+)"
+VIEW_OF_A_REF = (
+    r"(?:-/)?(?:tree|blob|raw|blame|commits?|releases/tag|tags|src/(?:branch|tag|commit))"
+)
+"""What stands between a repository and a ref in the address of a page on a git host."""
+_REF_PAGE = re.compile(rf"(?P<repo>(?:/[^/]+){{2,}}?)/{VIEW_OF_A_REF}/(?P<ref>.+)")
+_GITHUBS_OWN_PAGES = re.compile(
+    r"/(about|apps|codespaces|collections|enterprises?|explore|features|issues|login|marketplace"
+    r"|notifications|organizations|orgs|pulls|resources|search|settings|site|solutions|sponsors"
+    r"|stars|topics|trending|users)/",
+    re.IGNORECASE,
 )
 # A pasted password may hold a slash, or come with no scheme before it.
 _LOGIN = re.compile(r"(?<=://)[^/\s]*@|(?<=://)[^/\s:@\[]*:(?!\d+/)\S*@|^[\w.-]+:[^/\s]*@")
@@ -35,6 +42,8 @@ class Address:
     url: str | None
     """A git URL or an absolute path; None for that repository on the GitHub host."""
     ref: str | None = None
+    page: str = field(default="", compare=False)
+    """For a web page of the repository, what follows its name, as in `blob/v1/README.md`."""
 
 
 def is_remote(location: str) -> bool:
@@ -88,16 +97,25 @@ def _locate(location: str, github_url: str) -> Address:
         raise ValueError("it is empty")
     if _exists(location):
         return _local(location, None)
-    if location.startswith("github:") and not location.endswith(".git"):  # As npm writes it.
-        location = location.removeprefix("github:").replace("#", "@", 1)
-    if is_remote(location):
-        return _remote(location, github_url)
+    if location.lower().removeprefix("git+").startswith("file://"):
+        return _locate(unquote(urlsplit(location).path).rstrip("/"), github_url)
+    if is_remote(location) or location.startswith("github:"):
+        return locate_remote(location, github_url)
     # A folder's name and a tag such as `zod@4.0.0` may both hold an @.
     for at_sign in reversed(list(re.finditer("@", location))):
         if _exists(path := location[: at_sign.start()]):
             return _local(path, location[at_sign.end() :])
     if location.startswith((".", "/", "~")):
         return _local(location, None)
+    return locate_remote(location, github_url)
+
+
+def locate_remote(location: str, github_url: str) -> Address:
+    """Looks at no file, so it can be given a caller's text. Raises ValueError."""
+    if location.startswith("github:") and not location.endswith(".git"):  # As npm writes it.
+        location = location.removeprefix("github:").replace("#", "@", 1)
+    if is_remote(location):
+        return _remote(location, github_url)
     if _BARE_HOST.fullmatch(location):
         return _remote(f"https://{location}", github_url)
     repository, at, ref = location.partition("@")
@@ -129,9 +147,7 @@ def _remote(url: str, github_url: str) -> Address:
     parts = urlsplit(url)
     if parts.scheme not in _SCHEMES:
         raise ValueError(f"the scheme must be one of {', '.join(_SCHEMES)}")
-    path, ref = parts.path.rstrip("/"), None
-    if parts.scheme == "file":
-        return _locate(unquote(path), github_url)
+    path, ref, view = parts.path.rstrip("/"), None, ""
     netloc = "github.com" if parts.netloc.lower() == "www.github.com" else parts.netloc
     if not parts.hostname or parts.hostname.startswith("-"):
         raise ValueError("it names no host")
@@ -139,6 +155,7 @@ def _remote(url: str, github_url: str) -> Address:
     if is_page and (page := _REF_PAGE.fullmatch(path)):
         # The file's path follows the ref, and may hold what no ref can.
         path, ref = page["repo"], _NOT_IN_A_REF.split(unquote(page["ref"]))[0]
+        view = unquote(page[0][len(path) + 1 :])
     elif "@" in path:
         path, _, ref = path.partition("@")
     elif path.endswith(".git") and parts.fragment and "=" not in parts.fragment:
@@ -149,9 +166,9 @@ def _remote(url: str, github_url: str) -> Address:
     if host == "github.com" or (host == host_of(github_url) and not urlsplit(github_url).path):
         # Any other page of a repository, such as its issues, names the repository too.
         path = "/".join(path.split("/")[:3])
-        if path.count("/") < 2:
+        if path.count("/") < 2 or _GITHUBS_OWN_PAGES.match(path):
             raise ValueError("it names no repository")
-    return Address(_name_of(path), base + path, ref)
+    return Address(_name_of(path), base + path, ref, view)
 
 
 def _name_of(path: str) -> str:

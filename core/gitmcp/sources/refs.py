@@ -1,6 +1,7 @@
 """A repository's branches and tags, and finding the one that a person means."""
 
 import re
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Self
@@ -10,6 +11,20 @@ from gitmcp.sources.base import Revision
 from gitmcp.versions import matching_tag, newest_tags
 
 COMMIT_PREFIX = re.compile(r"[0-9a-fA-F]{4,64}")
+_QUALIFIER = re.compile(r"refs/(?:heads|tags)/|origin/")
+
+
+def splits(tree: str) -> Iterator[tuple[str, str]]:
+    """A `/tree/` URL runs a ref and a folder together. Each way to part them, the longest first."""
+    qualifier = _QUALIFIER.match(tree)
+    for written in (tree, tree[qualifier.end() :]) if qualifier else (tree,):
+        segments = written.split("/")
+        for length in range(len(segments), 0, -1):
+            yield "/".join(segments[:length]), "/".join(segments[length:])
+
+
+def split_among(tree: str, names: Container[str]) -> tuple[str, str] | None:
+    return next((split for split in splits(tree) if split[0] in names), None)
 
 
 @dataclass
@@ -43,15 +58,13 @@ class Refs:
         """`package` picks among a monorepo's tags, such as `zod@4.0.0` and `docs@4.0.0`."""
         if ref is None or ref.partition("/")[0] == "HEAD":
             return self.head
-        # A pasted /tree/ URL runs a ref and a folder together: the longest known ref is meant.
-        candidate = ref
-        while candidate:
-            for prefix, commits in (("refs/tags/", self.tags), ("refs/heads/", self.branches)):
-                if (name := candidate.removeprefix(prefix)) in commits:
-                    return Revision(commits[name], name)
-            candidate = candidate.rpartition("/")[0]
-        if (name := ref.removeprefix("origin/")) in self.branches:
-            return Revision(self.branches[name], name)
+        commits = self.branches | self.tags
+        if ref.startswith(("refs/heads/", "origin/")):
+            commits = self.branches
+        elif ref.startswith("refs/tags/"):
+            commits = self.tags
+        if found := split_among(ref, commits):
+            return Revision(commits[found[0]], found[0])
         tag = matching_tag(ref, self.tags, package)
         return Revision(self.tags[tag], tag) if tag else None
 

@@ -71,7 +71,8 @@ class Gate:
                 raise Refusal(403, "NoAccessRule", "This route has no rule of access.")
             visit.asked_for = _repository_in(connection.path_params.get("rest", ""))
             await self.authenticate(visit, (named or DEFAULT_TENANT).lower())
-            await self.spend(visit, is_work=connection.scope.get("method") == "POST")
+            is_work = connection.scope.get("method") == "POST" and not handler.opt.get("is_look")
+            await self.spend(visit, is_work=is_work)
 
     def throttle(self, visit: Visit, refusal: Refusal) -> Refusal:
         """Counts a refusal of an unknown caller. Past the address's limit it becomes a 429."""

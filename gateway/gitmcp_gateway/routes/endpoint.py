@@ -2,7 +2,7 @@
 
 from typing import Any, cast
 
-from litestar import Response, route
+from litestar import Response, post, route
 from litestar.handlers import HTTPRouteHandler
 from litestar.response import Stream
 from litestar.types import ASGIApp
@@ -32,6 +32,15 @@ def endpoint_routes(
             return cast("ASGIApp", handle_mcp)
         return answer.to_asgi_response(None, request)
 
+    @post(
+        ["/api/endpoint", "/t/{tenant:str}/api/endpoint"],
+        rule=Rule.TENANT,
+        is_look=True,
+        status_code=200,
+    )
+    async def convert(request: AnyRequest) -> dict[str, Any]:
+        return await pages.convert(services, request)
+
     async def dispatch(request: AnyRequest) -> Response[Any] | Stream | None:
         visit = visit_of(request)
         path = request.path_params.get("rest", "")
@@ -54,7 +63,8 @@ def endpoint_routes(
         if request.method == "POST":
             if SESSION in request.query_params:
                 return await sse.message(request)
-            if found.ending == CHAT and chat.is_conversation(request):
+            in_chat = CHAT in (found.ending, request.query_params.get("view"))
+            if in_chat and chat.is_conversation(request):
                 return await chat.answer(services, gate, request)
         elif request.method == "GET":
             if "text/event-stream" not in request.headers.get("accept", ""):
@@ -66,4 +76,4 @@ def endpoint_routes(
             return Response(b"", status_code=405, headers={"Allow": "GET, POST"})
         return None
 
-    return [endpoint]
+    return [endpoint, convert]

@@ -16,6 +16,7 @@ from gitmcp.replies.reply import Reply
 from gitmcp.replies.search import code_reply, docs_reply
 from gitmcp.replies.wiki import wiki_note
 from gitmcp.search.view import SnapshotView
+from gitmcp.sources.refs import splits
 from gitmcp_gateway.endpoints import Target
 from gitmcp_gateway.finding import Found
 from gitmcp_gateway.tools.arguments import (
@@ -197,11 +198,11 @@ async def _open_direct(call: Call, target: Target, ref: str | None) -> tuple[Dir
 
     if not target.tree:
         return await at(ref), ""
-    segments = target.tree.split("/")
-    for length in range(1, min(len(segments), _SEGMENTS_IN_A_REF) + 1):
+    # The shortest first, since each costs a request and most refs have no slash.
+    for start, folder in list(splits(target.tree))[::-1][:_SEGMENTS_IN_A_REF]:
         with suppress(StillIndexing):
-            direct = await at("/".join(segments[:length]))
-            return await at(ref) if ref else direct, "/".join(segments[length:])
+            direct = await at(start)
+            return await at(ref) if ref else direct, folder
     raise StillIndexing(f"Still indexing {target.repository}. Try again in a few seconds.")
 
 

@@ -77,7 +77,7 @@ def _linked(call: Call, url: httpx.URL) -> tuple[Target, str | None] | None:
     if not rest:
         return target, None
     link = _FILE_LINK.fullmatch(rest)
-    return (target, re.sub(r"^refs/(heads|tags)/", "", link["tree"])) if link else None
+    return (target, link["tree"]) if link else None
 
 
 async def _read_linked(call: Call, target: Target, tree: str, arguments: UrlArguments) -> Reply:

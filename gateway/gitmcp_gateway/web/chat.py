@@ -108,7 +108,7 @@ def _error(message: str) -> Event:
 
 def _refused(services: Services, visit: Visit, refusal: Refusal) -> Event:
     services.witness.refused(visit, refusal)
-    return _error(str(refusal))
+    return _error(str(refusal)) | ({"needsKey": True} if refusal.status == 401 else {})
 
 
 def _framed(event: Event) -> str:

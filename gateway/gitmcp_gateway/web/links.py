@@ -45,10 +45,15 @@ class Links:
         return tenant_url(self.base, self.tenant)
 
     def page(self, endpoint: Endpoint) -> str:
-        return self.home + _path(endpoint) + _query(endpoint)
+        # A folder called `chat` must not pass for the chat of its parent before it is indexed.
+        path = _path(endpoint)
+        is_ambiguous = "/tree/" in path and path.endswith(f"/{CHAT}")
+        return self.home + path + "/mcp" * is_ambiguous + _query(endpoint)
 
-    def chat(self, endpoint: Endpoint) -> str:
-        return f"{self.home}{_path(endpoint)}/{CHAT}{_query(endpoint)}"
+    def chat(self, endpoint: Endpoint, has_chat_folder: bool = False) -> str:
+        if has_chat_folder:
+            return self.home + _path(endpoint) + _query(endpoint, view=CHAT)
+        return self.home + chat_path(endpoint)
 
     def mcp(self, endpoint: Endpoint) -> str:
         if self.on_owner_host and endpoint.target:
@@ -61,16 +66,20 @@ class Links:
         return f"[![GitMCP](https://img.shields.io/endpoint?url={counts})]({self.mcp(endpoint)})"
 
 
+def chat_path(endpoint: Endpoint) -> str:
+    return f"{_path(endpoint)}/{CHAT}{_query(endpoint)}"
+
+
 def _path(endpoint: Endpoint) -> str:
     target = endpoint.target
     if target is None:
         return f"/{ALL_REPOSITORIES}"
     if site := target.pages.partition("/")[2]:
         return quote(f"/{target.repository.partition('/')[0]}/{site}")
-    tree = f"/{target.tree}".removesuffix(f"/{CHAT}").rstrip("/")
-    return quote(f"/{target.repository}/tree{tree}" if tree else f"/{target.repository}")
+    return quote(f"/{target.repository}" + (f"/tree/{target.tree}" if target.tree else ""))
 
 
-def _query(endpoint: Endpoint) -> str:
+def _query(endpoint: Endpoint, **more: str) -> str:
     ref = endpoint.target and endpoint.target.ref
-    return f"?{urlencode({'ref': ref})}" if ref else ""
+    query = urlencode(({"ref": ref} if ref else {}) | more)
+    return query and f"?{query}"

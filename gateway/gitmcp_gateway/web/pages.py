@@ -1,27 +1,38 @@
 """The pages that a browser gets."""
 
+from collections import defaultdict
+from dataclasses import replace
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import urlsplit
 
 from litestar import Response
+from pydantic import BaseModel, Field, ValidationError
 
 from gitmcp.catalog.records import RepoRecord
+from gitmcp.replies.left_out import REMEDIES
 from gitmcp.replies.reply import CHARACTERS_PER_TOKEN
-from gitmcp.resources.repo import PublishedSnapshot
+from gitmcp.snapshot import TOO_LARGE_TO_SEARCH, FileEntry, FileKind
 from gitmcp_gateway.calls import describe_tools
-from gitmcp_gateway.endpoints import CHAT, Endpoint, Target
+from gitmcp_gateway.endpoints import CHAT, Endpoint
 from gitmcp_gateway.finding import Asker
 from gitmcp_gateway.services import Services
-from gitmcp_gateway.tools.arguments import MAX_QUERY
+from gitmcp_gateway.tools.base import Call
 from gitmcp_gateway.tools.names import server_name
 from gitmcp_gateway.tools.repo_tools import SEARCH_CODE, SEARCH_DOCS
 from gitmcp_gateway.tools.toolsets import tools_of
 from gitmcp_gateway.visits import AnyRequest, Refusal, visit_of
 from gitmcp_gateway.web import conversation
 from gitmcp_gateway.web.clients import setups
-from gitmcp_gateway.web.links import Links
+from gitmcp_gateway.web.links import Links, chat_path
+from gitmcp_gateway.web.pasting import endpoint_for
 from gitmcp_gateway.web.rendering import render
+from gitmcp_gateway.web.subject import state_of, subject_of
+from gitmcp_gateway.witness import CallRecord
+
+
+class _Pasted(BaseModel):
+    pasted: str = Field(max_length=2000)
 
 
 async def home(services: Services, request: AnyRequest) -> Response[str]:
@@ -31,6 +42,7 @@ async def home(services: Services, request: AnyRequest) -> Response[str]:
         "home.html",
         links=Links.of(services, request),
         records=sorted(records, key=lambda record: record.repository.lower()),
+        state_of=state_of,
         on_demand=asker.tenant.spec.on_demand.enabled,
         github_host=urlsplit(services.settings.github_url).hostname,
     )
@@ -38,19 +50,22 @@ async def home(services: Services, request: AnyRequest) -> Response[str]:
 
 async def endpoint(services: Services, request: AnyRequest) -> Response[str]:
     visit, links = visit_of(request), Links.of(services, request)
-    asker, shown = Asker(*visit.admitted), visit.endpoint
-    assert shown is not None
-    target = shown.target
-    record = services.answerer.finder.record(asker, target) if target else None
+    assert visit.endpoint is not None
+    asker = Asker(*visit.admitted)
+    found = await subject_of(visit.endpoint, services.answerer, asker)
+    shown, record, target = found.endpoint, found.record, found.endpoint.target
+    in_chat = shown.ending == CHAT or request.query_params.get("view") == CHAT
     subject: dict[str, Any] = {
         "links": links,
         "endpoint": shown,
+        "subject": found,
+        "in_chat": in_chat,
         "title": target.repository if target else "All repositories",
-        "record": record,
-        "snapshot": _snapshot_named(record, target) if record and target else None,
         "source": _web_address(record) if record else "",
     }
-    if shown.ending == CHAT:
+    if found.state == "missing":
+        return render("missing.html", status=404, **subject)
+    if in_chat:
         models = services.settings.chat_models if services.settings.chat_url else []
         return render("chat.html", models=models, limits=conversation.LIMITS, **subject)
     anonymous = asker.tenant.spec.auth.anonymous
@@ -65,7 +80,7 @@ async def endpoint(services: Services, request: AnyRequest) -> Response[str]:
             "Docs": _tool_of_kind(shown, SEARCH_DOCS.kind),
             "Code": _tool_of_kind(shown, SEARCH_CODE.kind),
         },
-        longest_query=MAX_QUERY,
+        left_out=_by_cause(found.left_out),
         characters_per_token=CHARACTERS_PER_TOKEN,
         **subject,
     )
@@ -85,16 +100,34 @@ def refusal(services: Services, request: AnyRequest, refused: Refusal) -> Respon
     )
 
 
-def _snapshot_named(record: RepoRecord, target: Target) -> PublishedSnapshot | None:
-    """Looks without asking for it: opening a page starts no index run."""
-    if not target.ref and not target.tree:
-        return record.default
-    version = record.resolved.get(target.ref or target.tree)
-    for snapshot in sorted(record.snapshots, key=lambda snapshot: -len(snapshot.ref)):
-        in_tree = not target.ref and f"{target.tree}/".startswith(f"{snapshot.ref}/")
-        if in_tree or snapshot.version == version or target.ref in (snapshot.ref, snapshot.commit):
-            return snapshot
-    return None
+async def convert(services: Services, request: AnyRequest) -> dict[str, Any]:
+    """For the landing page's box."""
+    visit, links = visit_of(request), Links.of(services, request)
+    asker, finder = Asker(*visit.admitted), services.answerer.finder
+    try:
+        pasted = _Pasted.model_validate_json(visit.body).pasted
+    except ValidationError:
+        raise Refusal(400, "BadRequest", "Send a URL of up to 2,000 characters.") from None
+    found = await endpoint_for(pasted, Call(services.answerer, asker, None, CallRecord("")))
+    if found is None or found.target is None:
+        return {
+            "note": "That names no repository. Try github.com/owner/repo or owner.github.io/repo."
+        }
+    name, is_served = found.target.repository, finder.could_serve(asker, found.target)
+    found = replace(found, ending="")
+    return {
+        "note": "" if is_served else f"{name} is not served here yet. Ask for it to be declared.",
+        "mcp": {"url": links.mcp(found), "link": links.page(found)},
+        "chat": {"url": links.tenant_url + chat_path(found), "link": links.chat(found)},
+    }
+
+
+def _by_cause(entries: list[FileEntry]) -> list[tuple[str, str, list[str]]]:
+    paths: dict[str, list[str]] = defaultdict(list)
+    for entry in entries:
+        is_skipped = entry.kind is FileKind.SKIPPED
+        paths[entry.detail if is_skipped else TOO_LARGE_TO_SEARCH].append(entry.path)
+    return [(cause, REMEDIES.get(cause, ""), paths[cause]) for cause in sorted(paths)]
 
 
 def _web_address(record: RepoRecord) -> str:

@@ -6,32 +6,39 @@ import { showReply } from "./reply.js";
 const OUTSIDE = { target: "_blank", rel: "noopener noreferrer" };
 const PLACE = /^(.+):(\d+)(?:-(\d+))?$/;
 const CITATIONS_AT_FIRST = 2;
+const PROSE = ["text", "formatted"];
 
 export class Answer {
   node = element("div", { className: "answer", ariaBusy: "true" });
+  /** The fewest that draw it again. */
+  events = [];
+  /** The model's own words so far. */
+  text = "";
+  citations = [];
+  #earlier;
   #prose = null;
   #unformatted = null;
   #call = null;
-  #citations = [];
+
+  constructor(earlier) {
+    this.#earlier = earlier;
+  }
 
   show(event) {
+    while (event.type === "formatted" && PROSE.includes(this.events.at(-1)?.type)) this.events.pop();
+    this.events.push(event);
     if (event.type === "text") this.#write(event.text);
     else if (event.type === "formatted") this.#format(event);
     else if (event.type === "call") this.#startCall(event);
     else if (event.type === "result") this.#endCall(event);
-    else if (event.type === "done" && event.cut)
-      this.remark("The answer was cut at its length limit.");
+    else this.#end(event);
   }
 
-  remark(text) {
-    this.node.append(element("p", { className: "note" }, text));
-  }
-
-  fail(text) {
-    this.node.append(element("p", { className: "notice bad", role: "alert" }, text));
-  }
-
-  end() {
+  #end({ type, cut, message }) {
+    const say = (properties, text) => this.node.append(element("p", properties, text));
+    if (type === "error") say({ className: "notice bad", role: "alert" }, message);
+    if (type === "stopped") say({ className: "note" }, "Stopped.");
+    if (cut) say({ className: "note" }, "The answer was cut at its length limit.");
     this.node.ariaBusy = "false";
   }
 
@@ -42,15 +49,19 @@ export class Answer {
       this.node.append(this.#prose);
     }
     this.#unformatted.append(text);
+    this.text += text;
   }
 
   /** The server wrote this HTML, with the model's own markup escaped. */
   #format({ html, rest }) {
+    this.#write("");
     this.#unformatted.replaceChildren(...(rest ? [rest] : []));
     this.#prose.replaceChildren(...parsed(html).body.childNodes, this.#unformatted);
     for (const code of this.#prose.querySelectorAll(":not(pre, a) > code")) {
-      const href = sourceOf(code.textContent, this.#citations);
-      if (href) code.replaceWith(element("a", { href, ...OUTSIDE }, code.cloneNode(true)));
+      const source = [...this.#earlier, this]
+        .map((answer) => sourceOf(code.textContent, answer.citations))
+        .findLast(Boolean);
+      if (source) code.replaceWith(linkTo(source, code.cloneNode(true)));
     }
   }
 
@@ -71,20 +82,38 @@ export class Answer {
     showReply(reply, text);
     this.#call.append(reply);
     if (failed) this.#call.firstChild.append(element("strong", { className: "bad" }, "Failed"));
-    this.#citations.push(...citations);
-    if (citations.length) this.node.append(listOf(citations));
+    const placed = citations.map((each) => ({ ...each, quote: reply.children[each.line] }));
+    this.citations.push(...placed);
+    if (placed.length) this.node.append(listOf(placed));
   }
 }
 
-/** A link for lines that the model cites, if they lie within one passage that it was given. */
+/** The passage that holds the lines which the model cites, if it was given just one such. */
 function sourceOf(written, citations) {
   const [, path, first, last = first] = written.match(PLACE) ?? [];
-  const sources = citations.flatMap(({ label, url }) => {
+  const holding = citations.filter(({ label }) => {
     const [, place, from, to] = label.match(PLACE) ?? [];
-    const holds = ` ${place}`.endsWith(` ${path}`) && +from <= +first && +last <= +to;
-    return url && holds ? [url.replace(/#L\d+-L\d+$/, `#L${first}-L${last}`)] : [];
+    return ` ${place}`.endsWith(` ${path}`) && +from <= +first && +last <= +to;
   });
-  return new Set(sources).size === 1 ? sources[0] : null;
+  const files = new Set(holding.map(({ label, commit }) => `${label.match(PLACE)[1]} ${commit}`));
+  if (files.size !== 1) return null;
+  return { ...holding[0], url: holding[0].url.replace(/#L\d+-L\d+$/, `#L${first}-L${last}`) };
+}
+
+/** To the passage on its host or, where it has none, as the tool quoted it on this page. */
+function linkTo({ url, quote }, ...children) {
+  if (url) return element("a", { href: url, ...OUTSIDE }, ...children);
+  const link = element("a", { href: "#content", title: "Show the passage" }, ...children);
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    const reply = quote.parentNode;
+    reply.closest("details").open = true;
+    reply.scrollTop += quote.getBoundingClientRect().top - reply.getBoundingClientRect().top;
+    reply.scrollIntoView({ block: "center" });
+    quote.tabIndex = -1;
+    quote.focus({ preventScroll: true });
+  });
+  return link;
 }
 
 function listOf(citations) {
@@ -102,12 +131,9 @@ function listOf(citations) {
   return list;
 }
 
-function chip({ label, commit, url }) {
-  const parts = [label, ...(commit ? [element("small", {}, ` @${commit}`)] : [])];
-  const link = url
-    ? element("a", { href: url, ...OUTSIDE }, ...parts)
-    : element("span", {}, ...parts);
-  return element("li", {}, link);
+function chip(citation) {
+  const commit = citation.commit ? [element("small", {}, ` @${citation.commit}`)] : [];
+  return element("li", {}, linkTo(citation, citation.label, ...commit));
 }
 
 function gist(given) {

@@ -1,8 +1,9 @@
-// The chat. The conversation lives in this page alone, and is sent along with each question.
+// The chat. The conversation lives in this tab alone, and is sent along with each question.
 
 import { Answer } from "./answer.js";
 import { byId, element, onSubmit } from "./dom.js";
-import { post } from "./server.js";
+import { askForKey, post } from "./server.js";
+import { storeChat, storedChat } from "./storage.js";
 
 async function* eventsOf(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
@@ -16,11 +17,15 @@ async function* eventsOf(response) {
   }
 }
 
-/** Leaves out the oldest exchanges until the server will take the rest. */
-function withinLimits(messages, { mostMessages, mostCharacters }) {
+/** The exchanges as messages, without the oldest if the server would not take them all. */
+function messagesOf(exchanges, limits) {
+  const messages = exchanges.flatMap(({ question, text }) => [
+    { role: "user", content: question },
+    ...(text ? [{ role: "assistant", content: text }] : []),
+  ]);
   const size = messages.reduce((sum, message) => sum + message.content.length, 0);
-  if (messages.length <= mostMessages && size <= mostCharacters) return messages;
-  return withinLimits(messages.slice(2), { mostMessages, mostCharacters });
+  if (messages.length <= limits.mostMessages && size <= limits.mostCharacters) return messages;
+  return messagesOf(exchanges.slice(1), limits);
 }
 
 /** Follows new text, unless the reader has scrolled up. */
@@ -32,63 +37,129 @@ function following(change) {
 }
 
 export function startChat(form) {
-  const [question, transcript] = [byId("question"), byId("transcript")];
-  let history = [];
+  const [box, transcript] = [byId("question"), byId("transcript")];
+  const stored = storedChat();
+  // Each is a question, its answer's events, and the answer's text. One that failed has no text.
+  let exchanges = stored.exchanges;
+  let answers = [];
   let running = null;
+
+  function save() {
+    const kept = exchanges.map((each, place) =>
+      running && place === exchanges.length - 1 ? stopped(each, answers[place]) : each,
+    );
+    storeChat({ exchanges: kept, draft: box.value });
+  }
+
+  function stopped(exchange, answer) {
+    const text = `${answer.text}\n\n[The user stopped this answer.]`.trim();
+    return { ...exchange, text, events: [...answer.events, { type: "stopped" }] };
+  }
+
+  function draw({ question, events }) {
+    const answer = new Answer([...answers]);
+    answers.push(answer);
+    transcript.append(element("p", { className: "question" }, question), answer.node);
+    for (const event of events) answer.show(event);
+    return answer;
+  }
 
   function setRunning(controller) {
     running = controller;
     byId("stop").hidden = !running;
     byId("send").hidden = Boolean(running);
-    byId("restart").hidden = Boolean(running) || !transcript.firstChild;
+    byId("restart").hidden = Boolean(running) || !exchanges.length;
     if (!running && document.activeElement.tagName === "SUMMARY") return;
-    question.focus({ preventScroll: true });
+    box.focus({ preventScroll: true });
   }
 
-  async function stream(messages, answer, signal) {
-    const response = await post({ model: byId("model").value, messages }, signal);
+  /** Whether the question may be sent. */
+  function checkLength() {
+    const [length, longest] = [[...box.value.trim()].length, +form.dataset.longestQuestion];
+    const [has, may] = [length, longest].map((count) => count.toLocaleString("en"));
+    byId("too-long").textContent =
+      length > longest ? `This has ${has} characters, and a question may have ${may}.` : "";
+    return length <= longest;
+  }
+
+  async function stream(answer, signal) {
+    const messages = messagesOf(exchanges, form.dataset);
+    const response = await post({ model: byId("model").value, messages }, { signal });
     for await (const event of eventsOf(response)) {
+      if (event.needsKey) askForKey(event.message);
       if (event.type === "error") throw new Error(event.message);
       following(() => answer.show(event));
       if (event.type === "done") return event.text;
+      if (event.type !== "text") save();
     }
     throw new Error("The connection broke off. Ask again.");
   }
 
-  async function ask(content) {
-    if (running || !content) return;
-    const answer = new Answer();
-    const messages = withinLimits([...history, { role: "user", content }], form.dataset);
-    question.value = "";
-    transcript.append(element("p", { className: "question" }, content), answer.node);
+  async function ask(question) {
+    if (running || !question) return;
+    // What is on the screen is what the model is told, so an exchange that failed makes way.
+    if (exchanges.length && !exchanges.at(-1).text) {
+      const { node } = answers.pop();
+      exchanges.pop();
+      node.previousSibling.remove();
+      node.remove();
+    }
+    const exchange = { question, events: [] };
+    const answer = draw(exchange);
+    exchanges.push(exchange);
+    box.value = "";
     setRunning(new AbortController());
+    save();
     scrollTo(0, document.documentElement.scrollHeight);
     try {
-      const text = await stream(messages, answer, running.signal);
-      history = [...messages, { role: "assistant", content: text }];
+      exchange.text = await stream(answer, running.signal);
     } catch (error) {
-      following(() =>
-        running.signal.aborted ? answer.remark("Stopped.") : answer.fail(error.message),
-      );
-      question.value ||= content;
+      const { aborted } = running.signal;
+      if (aborted) exchange.text = stopped(exchange, answer).text;
+      following(() => {
+        box.value ||= question; // In the same step, since a taller box would cover the error.
+        answer.show(aborted ? { type: "stopped" } : { type: "error", message: error.message });
+      });
     }
-    answer.end();
+    exchange.events = answer.events;
     setRunning(null);
+    save();
   }
 
-  onSubmit(form, () => ask(question.value.trim()));
-  question.addEventListener("keydown", (event) => {
+  exchanges.forEach(draw);
+  box.value = stored.draft;
+  checkLength();
+  byId("restart").hidden = !exchanges.length;
+  if (exchanges.length) scrollTo(0, document.documentElement.scrollHeight);
+
+  onSubmit(form, () => checkLength() && ask(box.value.trim()));
+  box.addEventListener("input", () => {
+    checkLength();
+    save();
+  });
+  box.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
     event.preventDefault();
     form.requestSubmit();
   });
+  // A click changes these buttons, so the second of a double click would land on another.
+  form.addEventListener(
+    "click",
+    (event) => {
+      if (event.detail < 2 || event.target.tagName !== "BUTTON") return;
+      event.preventDefault();
+      event.stopPropagation();
+    },
+    { capture: true },
+  );
   for (const button of document.querySelectorAll("[data-question]")) {
     button.addEventListener("click", () => ask(button.textContent));
   }
   byId("stop").addEventListener("click", () => running?.abort());
   byId("restart").addEventListener("click", () => {
-    history = [];
+    [exchanges, answers] = [[], []];
     transcript.replaceChildren();
     setRunning(null);
+    save();
   });
 }

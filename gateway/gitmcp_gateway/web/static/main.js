@@ -3,7 +3,7 @@
 import { startChat } from "./chat.js";
 import { startCopying, startTabs } from "./controls.js";
 import { startChoosingTenant, startConverting } from "./home.js";
-import { watchIndexing } from "./live.js";
+import { startRefreshing } from "./live.js";
 import { startSearching } from "./search.js";
 import { startForgetting, startUnlock } from "./unlock.js";
 
@@ -16,7 +16,7 @@ const BEHAVIOURS = {
   "#choose-tenant": startChoosingTenant,
   "#search": startSearching,
   "#ask": startChat,
-  "#live": watchIndexing,
+  "#live": startRefreshing,
 };
 
 function startPage() {

@@ -13,7 +13,7 @@ const MCP_HEADERS = {
 async function callTool(name, query, signal) {
   const params = { name, arguments: { query } };
   const call = { jsonrpc: "2.0", id: 1, method: "tools/call", params };
-  const { result, error } = await (await post(call, signal, MCP_HEADERS)).json();
+  const { result, error } = await (await post(call, { signal, headers: MCP_HEADERS })).json();
   if (error || result.isError) throw new Error(error?.message ?? result.content[0].text);
   return result.content[0].text;
 }

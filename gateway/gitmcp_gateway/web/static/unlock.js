@@ -1,7 +1,8 @@
 // The page that asks for a key. It fetches its own URL with that key, and becomes the result.
 
 import { byId, onSubmit } from "./dom.js";
-import { fetchPage, storedKey, storeKey } from "./server.js";
+import { fetchPage } from "./server.js";
+import { forgetTenant, storedKey, storeKey } from "./storage.js";
 
 export async function startUnlock(form, startPage) {
   async function open(key) {
@@ -48,7 +49,7 @@ export async function startUnlock(form, startPage) {
 export function startForgetting(button) {
   button.hidden = !storedKey();
   button.addEventListener("click", () => {
-    storeKey(null);
+    forgetTenant();
     location.reload();
   });
 }
