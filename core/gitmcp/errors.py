@@ -171,6 +171,7 @@ def describe_invalid(error: ValidationError) -> str:
         message = {
             "extra_forbidden": "no such field; check its spelling",
             "missing": "is required",
+            "string_type": "must be a string; put it in quotes",
             "model_type": "must be a mapping of fields",
         }.get(problem["type"], problem["msg"].removeprefix("Value error, "))
         problems.append(f"{field.removeprefix('.')}: {message}" if field else message)

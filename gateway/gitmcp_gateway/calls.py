@@ -69,7 +69,9 @@ async def call_tool(services: Services, visit: Visit, name: str, given: object) 
         record.kind = tool.kind
         arguments = tool.arguments.parse(given)
         budget, record.query = arguments.budget, arguments.private_text
-        call = Call(services.answerer, Asker(*visit.admitted), endpoint.target, record)
+        call = Call(
+            services.answerer, Asker(*visit.admitted), endpoint.target, record, endpoint.ref
+        )
         try:
             async with asyncio.timeout(LONGEST_CALL):
                 reply = await tool.run(call, arguments)

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from gitmcp import on_demand
 from gitmcp.resources.repo import checked_repository
 from gitmcp.settings import Settings
-from gitmcp.sources.address import VIEW_OF_A_REF
+from gitmcp.sources.address import VIEW_OF_A_REF, as_tree_page
 
 ALL_REPOSITORIES = "docs"
 CHAT = "chat"
 ENDINGS = ("mcp", "sse", CHAT)
+_PLAIN_TEXT = re.compile(r"[^\x00-\x1f]{0,1000}")
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Endpoint:
     typed: str = ""
     """The repository's own name as it stands in the URL, which tool names follow."""
     ending: str = ""
+    ref: str | None = None
+    """On `/docs`, the version for calls that name a repository and no version."""
 
     @property
     def repo(self) -> str:
@@ -45,13 +48,12 @@ def parse_endpoint(
     segments = [segment for segment in path.split("/") if segment]
     if owner:
         segments.insert(0, owner)
-    if not segments:
+    if not segments or not _PLAIN_TEXT.fullmatch(ref or ""):
         return None
     if segments[0].lower() == ALL_REPOSITORIES:
         rest = segments[1:]
-        return (
-            Endpoint(None, ending="".join(rest)) if rest in ([], *([e] for e in ENDINGS)) else None
-        )
+        is_valid = rest in ([], *([e] for e in ENDINGS))
+        return Endpoint(None, ending="".join(rest), ref=ref or None) if is_valid else None
     if not owner and segments[0].lower().endswith(on_demand.PAGES_SUFFIX):
         # A site by the name that it is listed under, which needs no wildcard DNS.
         owner = segments[0] = segments[0][: -len(on_demand.PAGES_SUFFIX)]
@@ -71,8 +73,9 @@ def parse_endpoint(
     except ValueError:
         return None
     # The ending stays in the tree, since a folder may be called `mcp` too.
-    view = re.fullmatch(rf"{VIEW_OF_A_REF}/(.+)", "/".join(segments[2:]), re.DOTALL)
+    page = as_tree_page("/".join(segments[2:]))
+    view = re.fullmatch(rf"{VIEW_OF_A_REF}/(.+)", page, re.DOTALL)
     tree = "/".join([pinned, *segments[2:]]) if at else view[1] if view else ""
-    if not re.fullmatch(r"[^\x00-\x1f]{0,1000}", tree + (ref or "")):
+    if not _PLAIN_TEXT.fullmatch(tree):
         return None
     return Endpoint(Target(name, ref or None, tree), typed, ending)

@@ -14,7 +14,10 @@ def staleness(found: Found, *, unattended: bool) -> str:
     elapsed = time.time() - (record.fresh or snapshot.created.timestamp())
     age = f"{elapsed / 60:.0f} min" if elapsed < 7200 else f"{elapsed / 3600:.0f} h"
     if record.stale:
-        return f"May be stale: current {age} ago, and refreshing fails ({record.reason})."
+        return (
+            f"May be stale: current {age} ago, and refreshing fails ({record.reason}). "
+            "This endpoint's web page has the remedy."
+        )
     if record.interval and unattended:
         return f"May be stale: current {age} ago, and the operator is not being heard from."
     if commit := record.newer.get(snapshot.version):

@@ -1,6 +1,7 @@
 import pytest
 
 from gitmcp.replies.compare import compare_reply
+from gitmcp.replies.compare_definitions import changes_between
 from gitmcp.replies.compare_signatures import difference
 from gitmcp.replies.elsewhere import elsewhere_note
 from gitmcp.search.inventory import PublicDefinition
@@ -153,3 +154,17 @@ def test_a_name_that_only_another_version_has_is_pointed_out(versions, query):
 @pytest.mark.parametrize("query", ["Client.get", "NoSuchThing", "how do I mount an app"])
 def test_other_queries_get_no_note(versions, query):
     assert elsewhere_note(versions[1], versions[:1], query) == ""
+
+
+def test_a_module_that_another_file_reopens_has_neither_come_nor_gone():
+    def opened(path, member):
+        return [
+            PublicDefinition(path, 1, "Web", "module Web"),
+            PublicDefinition(path, 2, f"Web.{member}", f"class {member}"),
+        ]
+
+    old = [*opened("lib/a.rb", "Kept"), *opened("lib/b.rb", "Chunked"), *opened("lib/c.rb", "File")]
+    changes = changes_between(old, opened("lib/a.rb", "Kept"))
+
+    assert [d.name for d in changes.removed] == ["Web.Chunked", "Web.File"]
+    assert changes_between(opened("lib/a.rb", "Kept"), old).added == changes.removed

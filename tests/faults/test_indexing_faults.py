@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from gitmcp.indexing.analyser import Analyser
+from gitmcp.snapshot import Role
 from support.processes import eventually
 from support.repos import Repo, write_files
 from support.web import Response, WebServer
@@ -254,6 +256,18 @@ def test_a_file_that_hangs_or_crashes_its_parser_costs_only_itself(serve, tmp_pa
     assert "kept" not in compared
 
 
+def test_many_files_that_hang_a_parser_get_less_time_and_their_good_neighbour_is_parsed():
+    analyser, allowed = Analyser(), []
+    ask = analyser._ask
+    analyser._ask = lambda *request: allowed.append(request[1]) or ask(*request)
+
+    for text in (SPINS, SPINS, SPINS, "fun kept() {}\n"):
+        analysed = analyser.analyse("A.kt", text, Role.MAIN, None)
+
+    assert [round(seconds, 1) for seconds in allowed] == [5, 5, 5, 5, 0.5, 0.5, 0.5]
+    assert "def:kept" in analysed.record
+
+
 def test_a_spinning_parser_dies_with_a_killed_server(serve, tmp_path):
     source = Repo(tmp_path / "widget", {f"{n}.kt": SPINS for n in range(100)})
     server = serve(source, ready=False)
@@ -275,12 +289,14 @@ def test_a_run_that_passes_its_deadline_ends_and_says_so(serve, tmp_path):
 
 
 def test_a_reply_says_that_a_newer_commit_is_on_its_way(serve_widget, widget, github):
-    client = serve_widget().client("acme/widget")
+    server = serve_widget()
+    client = server.client("acme/widget")
     gate = github.intercept = Gate(is_fetch)
     commit = widget.push()
     assert gate.reached.wait(60)
 
     assert client.fetch().text.endswith(f"the newer commit {commit[:7]} is being indexed.")
+    assert server.repos()["acme/widget"]["newerCommit"] == commit
     gate.opened.set()
     eventually(lambda: "May be stale" not in client.fetch().text, "the notice to go")
 

@@ -58,3 +58,9 @@ def test_the_budget_holds_when_one_tool_hands_a_call_to_another(client):
     reply = client.call("fetch_generic_url_content", url="README.md", max_tokens=100, branch="x")
 
     assert "Ignored `branch`" in reply.text and len(reply.text) <= 400
+
+
+def test_a_version_sent_as_a_number_is_refused_since_it_may_have_lost_a_zero(client):
+    reply = client.fetch(ref=1.1)
+
+    assert reply.is_error and "ref: must be a string; put it in quotes" in reply.text

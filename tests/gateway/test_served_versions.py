@@ -96,6 +96,10 @@ def test_a_commit_and_the_endpoints_url_choose_a_version(server, github):
 
     assert answering(github, by_commit) == answering(github, pinned.fetch()) == "v1.1.0"
     assert answering(github, pinned.fetch(ref="trunk")) == "trunk"
+    generic = server.client("docs?ref=v1.1.0").call(
+        "fetch_generic_documentation", owner="acme", repo="widget"
+    )
+    assert answering(github, generic) == "v1.1.0"
     assert "`docs/axle.md:1-3`" in server.client("acme/widget/tree/1.1/docs").fetch().text
 
 

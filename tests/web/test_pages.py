@@ -117,6 +117,8 @@ def pasted(deployment, text):
         "https://github.com/acme/widget/releases/tag/v1.0.0",
         "https://github.com/acme/widget/commit/{commit}",
         "https://github.com/acme/widget/tree/refs/tags/v1.0.0",
+        "https://github.com/acme/widget/archive/refs/tags/v1.0.0.zip",
+        "https://raw.githubusercontent.com/acme/widget/v1.0.0/README.md",
         "acme/widget@v1.0.0",
     ],
 )
@@ -126,7 +128,10 @@ def test_a_pasted_version_is_the_endpoints_version(deployment, text):
     assert f"@{deployment.release[:7]}" in deployment.server.client(path).search("timeout").text
 
 
-@pytest.mark.parametrize("path", ["acme/widget@v1.0.0", "acme/widget/releases/tag/v1.0.0"])
+@pytest.mark.parametrize(
+    "path",
+    ["acme/widget@v1.0.0", "acme/widget/releases/tag/v1.0.0", "acme/widget/archive/v1.0.0.zip"],
+)
 def test_an_address_with_its_host_replaced_keeps_its_version(deployment, path):
     assert f"@{deployment.release[:7]}" in deployment.server.client(path).search("timeout").text
 

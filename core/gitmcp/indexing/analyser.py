@@ -5,16 +5,19 @@ import os
 import subprocess
 import sys
 import threading
+from collections import Counter
 from multiprocessing import Pipe
 from typing import NamedTuple
 
 from gitmcp.errors import IndexingFailed
-from gitmcp.parsing.formats import Format
+from gitmcp.parsing.formats import Format, suffix_of
 from gitmcp.snapshot import Role
 
 log = logging.getLogger(__name__)
 
 _CPU_SECONDS, _CPU_SECONDS_FOR_A_MEGABYTE, _MOST_CPU_SECONDS = 5, 15, 20
+_FAILURES_TOLERATED, _CPU_SECONDS_AFTER_FAILURES = 2, 0.5
+"""So that a repository full of such files does not hold a worker for an hour."""
 _LONGEST_WAIT = 25
 _SECONDS_TO_START = 120
 
@@ -69,6 +72,7 @@ class Analyser:
     def __init__(self) -> None:
         self._child: _Child | None = None
         self._lock = threading.RLock()
+        self._failures: Counter[str] = Counter()
 
     def start(self) -> _Child:
         """Called ahead of the first file, it lets the child's imports overlap other work."""
@@ -79,11 +83,15 @@ class Analyser:
 
     def analyse(self, path: str, text: str, role: Role, read_as: Format | None) -> Analysed | None:
         """Cuts the file by lines if its parser fails. None if it cannot be read at all."""
-        allowed = _CPU_SECONDS + _CPU_SECONDS_FOR_A_MEGABYTE * len(text) / 1e6
+        for_size = _CPU_SECONDS_FOR_A_MEGABYTE * len(text) / 1e6
+        to_parse = in_all = min(_CPU_SECONDS + for_size, _MOST_CPU_SECONDS)
+        if self._failures[suffix_of(path)] >= _FAILURES_TOLERATED:
+            to_parse = min(_CPU_SECONDS_AFTER_FAILURES + for_size, in_all)
         for by_lines in (False, True):
-            reply = self._ask(min(allowed, _MOST_CPU_SECONDS), path, text, role, read_as, by_lines)
+            reply = self._ask(in_all, to_parse, path, text, role, read_as, by_lines)
             if reply is not None:
                 return Analysed(*reply.split("\n", 1)) if reply else None
+            self._failures[suffix_of(path)] += 1
             log.warning("The parser hung or crashed on %r", path)
         return None
 

@@ -3,6 +3,7 @@
 import resource
 import signal
 import sys
+from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from gitmcp.indexing.analysing import analyse
@@ -20,27 +21,30 @@ def main(connection: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     _lower_limit(resource.RLIMIT_CORE, 0)
     _lower_limit(resource.RLIMIT_DATA, _MOST_MEMORY)
-    connection.send_bytes(b"")
-    while True:
-        try:
+    with suppress(EOFError, ConnectionError):  # The parent has ended.
+        connection.send_bytes(b"")
+        while True:
             seconds, *request = connection.recv()
-        except EOFError:
-            return
-        # The kernel ends the process at this much CPU time, even in the middle of a native loop.
-        signal.setitimer(signal.ITIMER_PROF, seconds)
-        reply = _analysed(*request)
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        connection.send_bytes(reply.encode())
+            # The kernel ends the process at this much CPU time, even within a native loop.
+            signal.setitimer(signal.ITIMER_PROF, seconds)
+            reply = _analysed(*request)
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            connection.send_bytes(reply.encode())
 
 
-def _analysed(path: str, text: str, role: Role, read_as: Format | None, by_lines: bool) -> str:
+def _analysed(
+    to_parse: float, path: str, text: str, role: Role, read_as: Format | None, by_lines: bool
+) -> str:
     """The file's record on one line, and then its text. Empty for a notebook that is none."""
+    signal.setitimer(signal.ITIMER_VIRTUAL, to_parse)
     try:
         parsed = (cut_by_lines if by_lines else parse_file)(path, text, read_as)
     except ValueError:
         if format_of(path) is Format.NOTEBOOK:
             return ""
         raise
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     entry = FileEntry(path, parsed.kind, role, count_lines(parsed.text), parsed.title)
     return f"{to_record(entry, analyse(entry, parsed))}\n{parsed.text}"
 

@@ -1,6 +1,7 @@
 """Pairing the public definitions of two versions."""
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
@@ -29,6 +30,7 @@ class Changes:
 
 def changes_between(old: list[PublicDefinition], new: list[PublicDefinition]) -> Changes:
     pairs: list[Pair] = []
+    in_old, in_new = (set(map(_reopening, each)) for each in (old, new))
     for key in _MATCHES:
         waiting = defaultdict(list)
         for definition in reversed(new):
@@ -41,6 +43,8 @@ def changes_between(old: list[PublicDefinition], new: list[PublicDefinition]) ->
                 unmatched.append(definition)
         old, new = unmatched, sorted(d for rest in waiting.values() for d in rest)
     pairs.sort(key=lambda pair: pair[1])
+    old = [d for d in old if not (_reopening(d) and _reopening(d) in in_new)]
+    new = [d for d in new if not (_reopening(d) and _reopening(d) in in_old)]
     moved = {a: b for a, b in pairs if _home(a) != _home(b) and a.signature == b.signature}
     return Changes(
         list(_outermost(old)),
@@ -48,6 +52,12 @@ def changes_between(old: list[PublicDefinition], new: list[PublicDefinition]) ->
         [(a, moved[a]) for a in _outermost(list(moved))],
         list(_outermost(new)),
     )
+
+
+def _reopening(definition: PublicDefinition) -> str:
+    """A Ruby module or a partial class is one thing, however many files add to it."""
+    reopens = r"(module|class) " if definition.path.endswith(".rb") else r"[\w ]*\bpartial "
+    return definition.name if re.match(reopens, definition.signature) else ""
 
 
 def _home(definition: PublicDefinition) -> str:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from gitmcp.replies.entry_point import entry_point
 from gitmcp.replies.left_out import left_out_note, unsearched_in
 from gitmcp.replies.paging import Page, cursor_at, fitted, offset_of
-from gitmcp.replies.reply import Reply, cited, clipped, opening, version_of
+from gitmcp.replies.reply import Reply, cited, clipped, opening, under, version_of
 from gitmcp.replies.wiki import wiki_note
 from gitmcp.search.view import SnapshotView
 from gitmcp.snapshot import FileKind, Role
@@ -22,8 +22,8 @@ def fetch_documentation(
     entry = entry_point(view, folder)
     if entry is None:
         text = (
-            f"No documentation found in {version_of(view)}. Search its code, or use read_file. "
-            f"Wikis are not read. {view.manifest.warning}"
+            f"No documentation found in {version_of(view)}{under(folder)}. "
+            f"Search its code, or use read_file. Wikis are not read. {view.manifest.warning}"
         ).rstrip()
         text = f"{text} {left_out_note(unsearched_in(view, folder, docs=True))}".rstrip()
         return Reply(clipped(text, budget), extra={"fileUsed": "unknown"}, found=False)

@@ -18,6 +18,7 @@ REMEDIES: dict[str, str] = {
     Skip.VENDORED: "Name its folder in the repository's include to serve it.",
     Skip.GENERATED: "Name it in the repository's include to serve it.",
     Skip.OVERSIZED: "Raise GITMCP_MAX_FILE_BYTES to serve it.",
+    Skip.UNREADABLE: "Check that it is a valid file of its type, and may be read.",
 }
 _LIKELIEST_FIRST = (Skip.SUBMODULE, Skip.OVERSIZED, Skip.UNREADABLE, Skip.GENERATED)
 

@@ -6,7 +6,7 @@ from gitmcp.embedding.base import Embedder
 from gitmcp.errors import InvalidInput, ModelUnavailable
 from gitmcp.replies.left_out import left_out_note, unsearched_in
 from gitmcp.replies.passages import Passages
-from gitmcp.replies.reply import Reply, clipped, opening, version_of
+from gitmcp.replies.reply import Reply, clipped, opening, under, version_of
 from gitmcp.search.code import search_code
 from gitmcp.search.docs import search_docs
 from gitmcp.search.query import Query
@@ -84,7 +84,7 @@ def _miss(
     view: SnapshotView, results: Results, budget: int, path: str, *, docs: bool, caveat: str = ""
 ) -> Reply:
     what, other = ("documentation", "code") if docs else ("code", "documentation")
-    scope = f" under {inline(path, 80)}" if path else ""
+    scope = under(path)
     sentences = (
         f"No relevant {what} in {version_of(view)}{scope}. Try other words, or search the {other}.",
         caveat,

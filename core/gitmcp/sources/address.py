@@ -24,6 +24,11 @@ VIEW_OF_A_REF = (
 )
 """What stands between a repository and a ref in the address of a page on a git host."""
 _REF_PAGE = re.compile(rf"(?P<repo>(?:/[^/]+){{2,}}?)/{VIEW_OF_A_REF}/(?P<ref>.+)")
+_DOWNLOAD = re.compile(
+    r"(?:(?<=/)|^)(?:archive/(?P<archived>.+)\.(?:zip|tar\.gz)|releases/download/(?P<tag>[^/]+)/.+"
+    r"|releases/(?P<latest>latest)(?:/.*)?)$"
+)
+_RAW_FILE = re.compile(r"(?i)^https?://raw\.githubusercontent\.com(/[^/]+/[^/]+)/")
 _GITHUBS_OWN_PAGES = re.compile(
     r"/(about|apps|codespaces|collections|enterprises?|explore|features|issues|login|marketplace"
     r"|notifications|organizations|orgs|pulls|resources|search|settings|site|solutions|sponsors"
@@ -44,6 +49,11 @@ class Address:
     ref: str | None = None
     page: str = field(default="", compare=False)
     """For a web page of the repository, what follows its name, as in `blob/v1/README.md`."""
+
+
+def as_tree_page(path: str) -> str:
+    """The path of a version's download, as that of the page which shows the version."""
+    return _DOWNLOAD.sub(lambda found: f"tree/{found[found.lastgroup or 0]}", path)
 
 
 def is_remote(location: str) -> bool:
@@ -142,7 +152,7 @@ def _remote(url: str, github_url: str) -> Address:
     if "://" not in url and (scp := _SCP.fullmatch(url)):
         path, at, wanted = scp["path"].partition("@")
         return Address(_name_of(path), url[: scp.start("path")] + path, wanted if at else None)
-    url = url.removeprefix("git+")
+    url = _RAW_FILE.sub(r"https://github.com\1/raw/", url.removeprefix("git+"))
     check_credential(url[:8].lower() + url[8:])
     parts = urlsplit(url)
     if parts.scheme not in _SCHEMES:
@@ -152,7 +162,7 @@ def _remote(url: str, github_url: str) -> Address:
     if not parts.hostname or parts.hostname.startswith("-"):
         raise ValueError("it names no host")
     is_page = parts.scheme.startswith("http") and not path.endswith(".git")
-    if is_page and (page := _REF_PAGE.fullmatch(path)):
+    if is_page and (page := _REF_PAGE.fullmatch(as_tree_page(path))):
         # The file's path follows the ref, and may hold what no ref can.
         path, ref = page["repo"], _NOT_IN_A_REF.split(unquote(page["ref"]))[0]
         view = unquote(page[0][len(path) + 1 :])

@@ -63,6 +63,8 @@ class Keeper:
         self._woken = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
         self._last_said = ""
+        self._progress: dict[bool, Progress] = {}
+        """By whether the run only adds vectors."""
 
     @property
     def in_use(self) -> set[str]:
@@ -101,13 +103,15 @@ class Keeper:
             self.publish()
             self.wake()
 
-    def publish(self, progress: Progress | None = None) -> None:
+    def publish(self) -> None:
         if self.withdrawn:
             return
         record = self.life.record()
         # What was public when it was last served may be so no longer.
         if self.life.on_demand and self.life.survey is None and self.life.failure is None:
             record = record.model_copy(update={"snapshots": []})
+        # A caller who waits for a version must not be shown another's embedding.
+        progress = self._progress.get(False, None if record.pending else self._progress.get(True))
         self._shop.backend.catalog.put(record.model_copy(update={"progress": str(progress or "")}))
         self._shop.show_progress(self.life.spec.repository, progress)
 
@@ -177,6 +181,11 @@ class Keeper:
     async def _index(self, step: Step) -> None:
         life, inspector, started = self.life, self._shop.inspector, time.time()
         task, replaces = life.task_for(step), life.snapshots.get(step.version)
+
+        def report(progress: Progress) -> None:
+            self._progress[step.upgrade] = progress
+            self.publish()
+
         self.known.add(task.snapshot)
         self._building |= (needed := {task.snapshot, *task.reuse})
         try:
@@ -184,14 +193,13 @@ class Keeper:
                 spender = Spender(life.tenant, task.declared)
                 credential = await inspector.for_git(life.spec, self._credential(), spender)
                 async with inspector.paced(life.spec, credential, spender):
-                    ran = await self._shop.workers.run(
-                        task, credential, self.publish, slow=step.upgrade
-                    )
+                    ran = await self._shop.workers.run(task, credential, report, slow=step.upgrade)
                     result = ran.or_raise()
         except Exception as error:
             failure = explained(error)
             result = IndexResult.failure(failure.reason, str(failure))
         self._building -= needed
+        self._progress.pop(step.upgrade, None)
         self._shop.metrics.ran(task, result, time.time() - started)
         if step.upgrade and life.snapshots.get(step.version) != replaces:
             # Its commit has been overtaken, but its vectors still count.

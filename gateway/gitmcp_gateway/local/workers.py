@@ -62,7 +62,8 @@ class Workers:
                 printed = errors.read().decode(errors="replace").strip()
         if printed:
             level = logging.WARNING if result else logging.ERROR
-            log.log(level, "%s: %s", task.spec.repository, printed[-_LOGGED:])
+            for line in printed[-_LOGGED:].split("\n"):
+                log.log(level, "%s: %s", task.spec.repository, line)
         cause = printed.rpartition("\n")[2][:200] or f"exit status {process.returncode}"
         return result or _failure(
             f"The indexer stopped ({cause}). It is tried again; if memory ran out, exclude files."

@@ -62,6 +62,7 @@ def _row(record: RepoRecord, base: str) -> dict[str, Any]:
         "state": record.state,
         "semantic": bool(served and served.semantic),
         "commit": served.commit if served else None,
+        "newerCommit": record.newer.get(""),
         "ref": served.ref if served else None,
         "reason": record.reason,
         "message": record.message or record.progress,

@@ -25,6 +25,8 @@ class Call:
     asker: Asker
     target: Target | None
     notes: Notes
+    default_ref: str | None = None
+    """On `/docs`, where there is no target to hold it."""
 
     async def find(self, used: list[Found], ref: str | None) -> Found:
         assert self.target is not None

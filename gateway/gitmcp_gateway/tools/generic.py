@@ -28,7 +28,8 @@ def _generic(tool: Tool, name: str, description: str) -> Tool:
     async def run(call: Call, given: Any) -> Reply:
         if searches and not given.repo:
             return await _search_all(call, given, given.owner, code=tool is SEARCH_CODE)
-        return await tool.run(replace(call, target=_target(given.owner, given.repo)), given)
+        target = replace(_target(given.owner, given.repo), ref=call.default_ref)
+        return await tool.run(replace(call, target=target), given)
 
     return Tool(tool.kind, description, cast("type[Arguments]", arguments), run, name)
 

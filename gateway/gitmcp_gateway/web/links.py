@@ -80,6 +80,6 @@ def _path(endpoint: Endpoint) -> str:
 
 
 def _query(endpoint: Endpoint, **more: str) -> str:
-    ref = endpoint.target and endpoint.target.ref
+    ref = (endpoint.target or endpoint).ref
     query = urlencode(({"ref": ref} if ref else {}) | more)
     return query and f"?{query}"
