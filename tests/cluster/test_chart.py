@@ -153,7 +153,9 @@ def test_two_operators_run_and_a_drain_takes_one_at_a_time(cluster):
 def test_the_values_of_the_first_chart_still_render(cluster, tmp_path):
     """`helm upgrade --reuse-values` puts them in place of this chart's own."""
     chart = shutil.copytree(CHART, tmp_path / "chart")
-    shutil.copy(Path(__file__).parents[1] / "promises/values-0.1.0.yaml", chart / "values.yaml")
+    shutil.copy(
+        Path(__file__).parents[1] / "promises/release-0.1.0/values.yaml", chart / "values.yaml"
+    )
 
     objects = render(cluster, {"defaultTenant": {"spec": {"auth": KEYS}}}, chart=chart)
 

@@ -8,6 +8,7 @@ from unittest.mock import Mock
 import click
 import yaml
 
+from gitmcp.errors import GitMcpError
 from gitmcp.settings import Settings
 from gitmcp_gateway.app import create_app
 from gitmcp_gateway.calls import describe_tools
@@ -72,10 +73,21 @@ def metrics():
         yield from (f"metric {name} {label}".rstrip() for label in ("", *labels))
 
 
+def reasons():
+    """Of errors, by their classes; of refusals and conditions, where the source spells them."""
+    core = (kind for kind in GitMcpError.__subclasses__() if kind.__module__ == "gitmcp.errors")
+    yield from (f"reason {kind.__name__}" for kind in core)
+    files = *ROOT.glob("gateway/**/*.py"), *ROOT.glob("operator/**/status.py")
+    source = "".join(file.read_text("utf-8") for file in files)
+    spelt = {f"reason {word}" for word in re.findall(r'"([A-Z]\w+)"', source)}
+    yield from spelt & recorded()
+    yield from (f"reason {word}" for word in re.findall(r'\b[45]\d\d,\s+"([A-Z]\w+)"', source))
+
+
 def surface() -> set[str]:
     chart = yaml.safe_load((ROOT / "charts/gitmcp/values.yaml").read_bytes())
     found = {*commands("gitmcp", gitmcp), *commands("gitmcp-operator", operator)}
-    found |= {*routes(), *tools(), *metrics(), *values("", chart)}
+    found |= {*routes(), *tools(), *metrics(), *reasons(), *values("", chart)}
     found |= {f"variable GITMCP_{name.upper()}" for name in OperatorSettings.model_fields}
     for crd in definitions():
         schema = crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]

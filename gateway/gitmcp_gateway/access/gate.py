@@ -133,7 +133,7 @@ class Gate:
         )
         raise Refusal(
             429,
-            f"{exceeded.limit.title()}RateLimit",
+            "TenantRateLimit" if exceeded.limit == "tenant" else "CallerRateLimit",
             f"{whose} limit requestsPerMinute ({limit}) is used up. "
             f"Try again in {exceeded.retry_after} s.",
             {"Retry-After": str(exceeded.retry_after), "X-RateLimit-Scope": exceeded.limit},

@@ -1,0 +1,84 @@
+"""In a rolling upgrade, two releases read each other's records.
+
+`records.json` was written by the release that its folder names. Each record must be understood
+today, and be written again in the same form, since the older reader refuses unknown fields.
+"""
+
+import asyncio
+import json
+from pathlib import Path
+
+import pytest
+
+from gitmcp.github.ledger import PLATFORM, Ledger, Spender
+from gitmcp.indexing.task import IndexResult
+from gitmcp.resources.repo import GitMcpRepo
+from gitmcp.shared.cells import Cells
+from gitmcp.shared.connection import RedisConnection
+from gitmcp.shared.requests import RedisDesk, WorkRequest
+from gitmcp_operator.jobs import IndexJob, build_job, build_secret, decode_credential
+
+SAMPLES = sorted(Path(__file__).parent.glob("release-*/records.json"))
+REQUESTS, LEDGER = "gitmcp:request:waiting", "gitmcp:ledger:platform:core"
+
+
+@pytest.fixture(params=SAMPLES, ids=lambda file: file.parent.name)
+def released(request):
+    return json.loads(request.param.read_bytes())
+
+
+def with_redis(server, use):
+    async def run():
+        redis = RedisConnection(server.url)
+        try:
+            return await use(redis)
+        finally:
+            await redis.close()
+
+    return asyncio.run(run())
+
+
+def test_an_index_job_is_adopted_and_written_alike(released):
+    job = IndexJob.parse(released["job"])
+    metadata = {"name": "sample", "namespace": "team", "uid": job.repo_uid}
+    repo = GitMcpRepo(metadata=metadata, spec=job.task.spec)
+    template = {"metadata": {}, "spec": {"template": {"spec": {"containers": [{"name": "index"}]}}}}
+
+    written = build_job(template, "gitmcp", repo, job.task, slow=job.slow, trace="")
+
+    assert (job.repo_key, job.tenant, job.needs_secret) == ("team/sample", "team", True)
+    assert written["spec"] == released["job"]["spec"]
+    assert written["metadata"].items() <= released["job"]["metadata"].items()
+
+
+def test_a_jobs_credential_and_result_keep_their_form(released):
+    job = IndexJob.parse(released["job"])
+    for secret in released["credentials"]:
+        assert build_secret(job, decode_credential(secret["credential"]))["stringData"] == secret
+    for result in released["results"]:
+        parsed = IndexResult.model_validate(result)
+        assert parsed.model_dump(mode="json", exclude_defaults=True) == result
+
+
+def test_work_requests_keep_their_key_and_form(released, redis_server):
+    async def submit_and_take(redis):
+        queue = RedisDesk(redis)
+        for request in released["requests"]:
+            await queue.submit(WorkRequest(**request))
+        stored = redis_server.client.hvals(REQUESTS)
+        return stored, await queue.take_all()
+
+    stored, taken = with_redis(redis_server, submit_and_take)
+
+    for found in ([*map(json.loads, stored)], [request.model_dump() for request in taken]):
+        assert sorted(found, key=str) == sorted(released["requests"], key=str)
+
+
+def test_a_quota_keeps_its_key_and_form(released, redis_server):
+    quota = released["quota"] | {"reset": 2**40}
+    redis_server.client.set(LEDGER, json.dumps(quota))
+
+    with_redis(redis_server, lambda r: Ledger(Cells(r)).spend(PLATFORM, "core", Spender("team")))
+
+    spent = {"remaining": quota["remaining"] - 1, "used": {"team": 4}, "held": {"team": 8}}
+    assert json.loads(redis_server.client.get(LEDGER)) == quota | spent
