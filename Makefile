@@ -39,7 +39,7 @@ format: $(SETUP) ## Mend what ruff can
 	$(BIN)/ruff format .
 
 generate: $(SETUP) ## Write the CRDs and the field reference from the models
-	$(BIN)/python -m gitmcp_operator.generate .
+	$(BIN)/python -m gitmcp_operator.crds.generate .
 
 bench: $(SETUP) ## Measure search quality and speed; ARGS picks sections, or --help
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -17,21 +17,22 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.report import Report
-from gitmcp import durations, patterns, versions
+from gitmcp import durations, versions
+from gitmcp.analysis.file_roles import Roles
 from gitmcp.errors import GitMcpError
-from gitmcp.indexing.analyser import ANALYSER
-from gitmcp.indexing.journal import from_record
-from gitmcp.indexing.roles import Roles
+from gitmcp.indexing.analysis_cache import from_record
+from gitmcp.indexing.parser_sandbox import ANALYSER
 from gitmcp.parsing.formats import Format, format_of, suffix_of
 from gitmcp.parsing.grammars import GRAMMARS
-from gitmcp.resources.manifests import load_manifests
 from gitmcp.search.query import Query
 from gitmcp.settings import Settings
 from gitmcp.snapshot import CUT_BY_LINES, Role
 from gitmcp.sources.address import parse_source
-from gitmcp.sources.refs import Refs
+from gitmcp.sources.git.refs import Refs
+from gitmcp.text import globs
 from gitmcp.text.decoding import decode
 from gitmcp_gateway.endpoints import parse_endpoint
+from gitmcp_gateway.standalone.manifests import load_manifests
 from gitmcp_gateway.tools.arguments import SearchArguments
 
 _LARGEST_SEED, _SEEDS_FOR_A_PARSER = 30_000, 300
@@ -54,7 +55,7 @@ _LINE_PARSERS: dict[str, Callable[[str], object]] = {
 _VALIDATORS: dict[str, Callable[[str], object]] = {
     "range": versions.parse_range,
     "duration": durations.seconds,
-    "pattern": lambda text: patterns.compiled([text]).match_file(text),
+    "pattern": lambda text: globs.compiled([text]).match_file(text),
 }
 
 

@@ -12,11 +12,11 @@ from benchmarks.question_sets import FIRST, WHOLE, QuestionSet, load
 from benchmarks.report import Report
 from benchmarks.serving import GitMcp
 from benchmarks.workspace import Workspace
+from gitmcp.analysis.passage_terms import embedded_text
 from gitmcp.embedding.download import model_folder
 from gitmcp.embedding.onnx import OnnxEmbedder
-from gitmcp.indexing.representing import embedded_text
 from gitmcp.replies.search import docs_reply
-from gitmcp.search.view import SnapshotView
+from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.settings import Settings
 from gitmcp.snapshot import Chunk, Corpus, Vector
 from gitmcp.stores.base import Hit, Selection, Snapshot

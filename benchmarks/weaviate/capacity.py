@@ -27,7 +27,7 @@ from gitmcp.indexing.run import run_index
 from gitmcp.indexing.task import IndexTask
 from gitmcp.replies.search import docs_reply
 from gitmcp.resources.repo import RepoSpec
-from gitmcp.search.library import Library
+from gitmcp.search.snapshot_cache import Library
 from gitmcp.settings import Settings
 from gitmcp.sources.credentials import UsersOwn
 from gitmcp.sources.factory import open_source

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from gitmcp import on_demand
+from gitmcp.control import on_demand
 from gitmcp.resources.repo import checked_repository
 from gitmcp.settings import Settings
 from gitmcp.sources.address import VIEW_OF_A_REF, as_tree_page

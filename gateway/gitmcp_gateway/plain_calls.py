@@ -23,7 +23,7 @@ from pydantic import ValidationError
 from starlette.requests import Request
 from starlette.responses import Response
 
-from gitmcp_gateway.visits import visit_of
+from gitmcp_gateway.request_context import visit_of
 
 Handler = Callable[[Any, Any, Any], Awaitable[None]]
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from gitmcp.catalog.memory import Catalog
 from gitmcp.settings import Settings
 from gitmcp_gateway.access.hosts import HostRules
-from gitmcp_gateway.access.limits import Limiter
-from gitmcp_gateway.answering import Answerer
-from gitmcp_gateway.backend import Backend
-from gitmcp_gateway.visits import Connection
-from gitmcp_gateway.witness import Witness
+from gitmcp_gateway.access.rate_limit import Limiter
+from gitmcp_gateway.observability.recorder import Witness
+from gitmcp_gateway.query.backend import Backend
+from gitmcp_gateway.query.service import Answerer
+from gitmcp_gateway.request_context import Connection
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ def operator() -> None:
 @operator.command()
 def run() -> None:
     """Reconcile GitMcpRepos and GitMcpTenants."""
-    from gitmcp_operator.assembly import run_operator
+    from gitmcp_operator.main import run_operator
 
     with tracing("gitmcp-operator"):
         asyncio.run(run_operator(OperatorSettings.load()))
@@ -30,7 +30,7 @@ def run() -> None:
 @operator.command()
 def index() -> None:
     """Make one snapshot, as an index Job."""
-    from gitmcp_operator.index_job import index
+    from gitmcp_operator.jobs.entrypoint import index
 
     with tracing("gitmcp-index"):
         index(OperatorSettings.load())
@@ -39,7 +39,7 @@ def index() -> None:
 @operator.command()
 def apply_crds() -> None:
     """Create or update the CRDs."""
-    from gitmcp_operator.hooks import apply_crds
+    from gitmcp_operator.helm_hooks import apply_crds
 
     asyncio.run(apply_crds())
 
@@ -47,7 +47,7 @@ def apply_crds() -> None:
 @operator.command()
 def release() -> None:
     """Remove finalizers, Jobs and the Lease after an uninstall."""
-    from gitmcp_operator.hooks import release
+    from gitmcp_operator.helm_hooks import release
 
     asyncio.run(release(OperatorSettings.load()))
 

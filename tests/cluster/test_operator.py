@@ -16,7 +16,7 @@ from cluster.platform import (
     tenant_manifest,
 )
 from gitmcp.errors import StoreUnavailable
-from gitmcp_gateway.access.callers import digest_of
+from gitmcp_gateway.access.api_keys import digest_of
 from standins.github import GitHub
 from support.client import get
 from support.ssh_host import SshGitHost, ssh_key

@@ -6,7 +6,7 @@ import pytest
 from mcp import Client
 
 from cluster.platform import NAMESPACE, ROOT, condition, installed, secret_manifest
-from gitmcp_gateway.access.callers import digest_of
+from gitmcp_gateway.access.api_keys import digest_of
 from support.client import get
 from support.weaviate_server import binary, needs_program
 

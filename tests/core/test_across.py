@@ -2,7 +2,7 @@ import pytest
 
 from gitmcp.embedding.base import load_embedder
 from gitmcp.indexing.task import pointer_to
-from gitmcp.replies.across import across_reply
+from gitmcp.replies.multi_repo_search import across_reply
 from gitmcp.search.shortlist import shortlist
 from gitmcp.settings import Settings
 from support.citations import quotes_in

@@ -9,11 +9,11 @@ import pytest
 
 from gitmcp.catalog.memory import Catalog
 from gitmcp.catalog.records import RepoRecord, TenantRecord
-from gitmcp.catalog.redis import CatalogFollower, CatalogPublisher
+from gitmcp.catalog.replication import CatalogFollower, CatalogPublisher
+from gitmcp.control.work_requests import RedisDesk, WorkRequest
 from gitmcp.errors import NewerFormat, Unavailable
+from gitmcp.redis.connection import RedisConnection
 from gitmcp.resources.tenant import TenantSpec
-from gitmcp.shared.connection import RedisConnection
-from gitmcp.shared.requests import RedisDesk, WorkRequest
 from support.processes import eventually
 from support.redis_server import RedisServer
 

@@ -1,10 +1,10 @@
 import pytest
 
-from gitmcp.replies.compare import compare_reply
-from gitmcp.replies.compare_definitions import changes_between
-from gitmcp.replies.compare_signatures import difference
-from gitmcp.replies.elsewhere import elsewhere_note
-from gitmcp.search.inventory import PublicDefinition
+from gitmcp.analysis.inventory import PublicDefinition
+from gitmcp.replies.compare.changes import compare_reply
+from gitmcp.replies.compare.definitions import changes_between
+from gitmcp.replies.compare.signatures import difference
+from gitmcp.replies.other_versions import elsewhere_note
 from support.citations import quotes_in
 from support.repos import Repo
 from support.snapshots import index_source

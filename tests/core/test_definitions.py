@@ -1,6 +1,6 @@
 import pytest
 
-from gitmcp.indexing.visibility import public_definitions
+from gitmcp.analysis.public_api import public_definitions
 from gitmcp.parsing.files import parse_file
 from gitmcp.text.lines import Lines
 

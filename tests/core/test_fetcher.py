@@ -14,7 +14,7 @@ from gitmcp.errors import PageTooLarge, SourceUnreachable, UrlBlocked
 from gitmcp.web import fetcher
 from gitmcp.web.fetcher import Fetcher
 from gitmcp.web.pages import read_page
-from gitmcp.web.reach import Reach
+from gitmcp.web.url_policy import Reach
 from support.sites import StaticSite, redirect
 from support.web import Response
 

@@ -10,6 +10,8 @@ import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
+from gitmcp.control.lifecycle import Lifecycle
+from gitmcp.control.source_checker import Inspector
 from gitmcp.errors import (
     AuthenticationFailed,
     GitMcpError,
@@ -20,12 +22,10 @@ from gitmcp.errors import (
 from gitmcp.github.client import GitHubClient, Login
 from gitmcp.github.ledger import Ledger, Spender
 from gitmcp.github.repositories import look_up
-from gitmcp.indexing.inspector import Inspector
-from gitmcp.indexing.lifecycle import Lifecycle
+from gitmcp.redis.atomic_store import Cells
+from gitmcp.redis.connection import RedisConnection
 from gitmcp.resources.repo import RepoSpec
 from gitmcp.settings import Settings
-from gitmcp.shared.cells import Cells
-from gitmcp.shared.connection import RedisConnection
 from gitmcp.sources.credentials import Anonymous, GitHubApp
 from support.web import Response, WebServer
 
@@ -232,7 +232,7 @@ def life_of(name, settings):
 def test_git_is_paced_by_the_ledger(run, github, settings, client, monkeypatch):
     github.create("acme/widget", README)
     inspector, life = Inspector(settings, client), life_of("acme/widget", settings)
-    monkeypatch.setattr("gitmcp.indexing.inspector._LONGEST_PACING", 0)
+    monkeypatch.setattr("gitmcp.control.source_checker._LONGEST_PACING", 0)
     monkeypatch.setattr(time, "time", lambda now=time.time(): now)  # noqa: B008
     for _ in range(settings.github_git_per_minute):
         run(inspector.survey(life, Anonymous()))
@@ -245,7 +245,7 @@ def test_git_is_paced_by_the_ledger(run, github, settings, client, monkeypatch):
 
 def test_git_rests_once_github_throttles_it(run, github, settings, client, monkeypatch):
     inspector, life = Inspector(settings, client), life_of("acme/widget", settings)
-    monkeypatch.setattr("gitmcp.indexing.inspector._LONGEST_PACING", 0)
+    monkeypatch.setattr("gitmcp.control.source_checker._LONGEST_PACING", 0)
     github.intercept = lambda request: Response("Slow down", 429)
     with pytest.raises(GitMcpError):
         run(inspector.survey(life, Anonymous()))

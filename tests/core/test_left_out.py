@@ -5,11 +5,11 @@ import json
 import pytest
 
 from gitmcp.errors import FileNotFound
-from gitmcp.replies.across import across_reply
-from gitmcp.replies.locating import locate
+from gitmcp.replies.multi_repo_search import across_reply
+from gitmcp.replies.path_resolver import locate
 from gitmcp.replies.read import read_file
 from gitmcp.replies.search import code_reply, docs_reply
-from gitmcp_gateway.tools.scope import folder_of, path_within
+from gitmcp_gateway.tools.folder_scope import folder_of, path_within
 from support.repos import Repo
 from support.snapshots import index_source
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gitmcp.control.lifecycle import Lifecycle
+from gitmcp.control.source_state import Survey
 from gitmcp.errors import RepositoryNotFound, SourceUnreachable, explained
-from gitmcp.indexing.lifecycle import Lifecycle
-from gitmcp.indexing.survey import Survey
 from gitmcp.indexing.task import IndexResult
 from gitmcp.resources.repo import PublishedSnapshot, RepoSpec
 from gitmcp.settings import Settings

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gitmcp.errors import InvalidInput
-from gitmcp.resources.manifests import load_manifests
+from gitmcp_gateway.standalone.manifests import load_manifests
 from support.repos import write_files
 
 REPO = """\

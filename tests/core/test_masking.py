@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from gitmcp.replies.read import read_file
 from gitmcp.replies.search import code_reply, docs_reply
-from gitmcp.text.masking import MASK, mask_secrets
+from gitmcp.text.secret_masking import MASK, mask_secrets
 from support.snapshots import index_files
 
 NOISE = base64.b64encode(random.Random(1).randbytes(400)).decode()

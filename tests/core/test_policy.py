@@ -6,16 +6,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitmcp.resources.policy import matches, objection
+from gitmcp.control.tenant_policy import policy_violation
 from gitmcp.resources.repo import RepoSpec
 from gitmcp.resources.tenant import TenantSpec
 from gitmcp.settings import Settings
+from gitmcp.text.wildcards import matches
 
 TENANT = TenantSpec(git_hosts=["git.example.com", "*.corp.example:2222"])
 
 
 def refusal(url, tenant=TENANT):
-    problem = objection(RepoSpec(repository="a/b", url=url), tenant, Settings())
+    problem = policy_violation(RepoSpec(repository="a/b", url=url), tenant, Settings())
     return problem and problem.reason
 
 

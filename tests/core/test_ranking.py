@@ -2,16 +2,16 @@ from itertools import product
 
 import pytest
 
+from gitmcp.analysis.inventory import Inventory
 from gitmcp.embedding.base import load_embedder
-from gitmcp.indexing.analyser import ANALYSER
+from gitmcp.indexing.parser_sandbox import ANALYSER
 from gitmcp.indexing.run import run_index
 from gitmcp.indexing.task import IndexTask
 from gitmcp.replies.search import docs_reply
 from gitmcp.resources.repo import RepoSpec
-from gitmcp.search.inventory import Inventory
 from gitmcp.search.query import Query
 from gitmcp.search.relevance import is_relevant
-from gitmcp.search.view import SnapshotView
+from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.settings import Settings
 from gitmcp.snapshot import Corpus, Role
 from gitmcp.sources.credentials import UsersOwn

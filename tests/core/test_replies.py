@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from gitmcp.errors import FileNotFound, InvalidInput
 from gitmcp.replies.fetch import fetch_documentation
-from gitmcp.replies.locating import locate
+from gitmcp.replies.path_resolver import locate
 from gitmcp.replies.read import read_file
 from gitmcp.replies.search import code_reply, docs_reply
 from support import markup

@@ -4,9 +4,9 @@ import asyncio
 
 import pytest
 
+from gitmcp.redis.connection import RedisConnection
+from gitmcp.replies.cache import ReplyCache
 from gitmcp.replies.reply import Reply
-from gitmcp.shared.connection import RedisConnection
-from gitmcp.shared.reply_cache import ReplyCache
 from support.processes import eventually
 
 CAP = 20_000

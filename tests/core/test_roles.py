@@ -1,6 +1,6 @@
 import pytest
 
-from gitmcp.indexing.roles import Roles
+from gitmcp.analysis.file_roles import Roles
 from gitmcp.replies.search import code_reply, docs_reply
 from gitmcp.snapshot import Role
 from support.snapshots import index_files

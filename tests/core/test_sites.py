@@ -9,17 +9,18 @@ from gitmcp.errors import RefNotFound, RepositoryNotFound, SourceUnreachable, Ur
 from gitmcp.indexing.run import run_index
 from gitmcp.indexing.task import IndexTask
 from gitmcp.replies.fetch import fetch_documentation
-from gitmcp.replies.locating import locate
+from gitmcp.replies.path_resolver import locate
 from gitmcp.replies.search import docs_reply
 from gitmcp.resources.repo import RepoSpec
-from gitmcp.search.view import SnapshotView
+from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.settings import Settings
 from gitmcp.snapshot import SnapshotName
 from gitmcp.sources.credentials import Anonymous, UsersOwn
 from gitmcp.sources.factory import open_source
+from gitmcp.sources.site import crawl, page_reader
+from gitmcp.sources.site import source as site_source
 from gitmcp.stores.factory import open_store
-from gitmcp.web import crawl, fetcher, visitor
-from gitmcp.web import site as site_source
+from gitmcp.web import fetcher
 from support.citations import quotes_in
 from support.sites import StaticSite, page, redirect
 from support.web import Response
@@ -38,7 +39,7 @@ STORED = {"index.md", "install.md", "usage.md", "faq.md"}
 
 @pytest.fixture
 def site(monkeypatch):
-    monkeypatch.setattr(visitor, "_PAUSE_BEFORE_RETRY", 0)
+    monkeypatch.setattr(page_reader, "_PAUSE_BEFORE_RETRY", 0)
     fetcher._robots.clear()
     with StaticSite(PAGES) as server:
         yield server

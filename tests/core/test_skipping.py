@@ -5,7 +5,7 @@ import os
 import pytest
 
 from gitmcp.errors import FileNotFound, RefNotFound, RepositoryNotFound, RepositoryTooLarge
-from gitmcp.replies.locating import locate
+from gitmcp.replies.path_resolver import locate
 from gitmcp.replies.search import docs_reply
 from gitmcp.settings import Settings
 from gitmcp.sources.folder import Folder

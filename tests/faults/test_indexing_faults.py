@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from gitmcp.indexing.analyser import Analyser
+from gitmcp.indexing.parser_sandbox import Analyser
 from gitmcp.snapshot import Role
 from support.processes import eventually
 from support.repos import Repo, write_files

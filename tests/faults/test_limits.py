@@ -8,7 +8,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from gitmcp_gateway.http_protocol import MAX_HEAD
+from gitmcp_gateway.http.header_limits import MAX_HEAD
 from standins.github import GitHub
 from support.client import ACCEPT, post
 from support.processes import eventually

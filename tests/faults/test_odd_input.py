@@ -11,10 +11,10 @@ from gitmcp.errors import GitMcpError
 from gitmcp.resources.repo import checked_repository
 from gitmcp.settings import Settings
 from gitmcp.snapshot import SnapshotName
-from gitmcp.sources.refs import Refs
+from gitmcp.sources.git.refs import Refs
 from gitmcp_gateway.access.hosts import HostRules
 from gitmcp_gateway.endpoints import parse_endpoint
-from gitmcp_gateway.request_limits import MAX_NESTING, _nests_too_deeply
+from gitmcp_gateway.http.middleware.request_limits import MAX_NESTING, _nests_too_deeply
 from gitmcp_gateway.tools.toolsets import tools_of
 
 SETTINGS = Settings(public_url="https://mcp.example.com")

@@ -10,10 +10,10 @@ import pytest
 
 from gitmcp.catalog.memory import Catalog
 from gitmcp.catalog.records import RepoRecord, TenantRecord
-from gitmcp.catalog.redis import CatalogPublisher
+from gitmcp.catalog.replication import CatalogPublisher
+from gitmcp.redis.connection import RedisConnection
 from gitmcp.resources.tenant import TenantSpec
-from gitmcp.shared.connection import RedisConnection
-from gitmcp_gateway.access.callers import digest_of
+from gitmcp_gateway.access.api_keys import digest_of
 from standins.weaviate import WeaviateDouble
 from standins.weaviate.cluster import STARTING
 from support.client import get

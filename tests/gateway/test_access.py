@@ -15,21 +15,21 @@ from prometheus_client import CollectorRegistry
 
 from gitmcp.errors import InvalidInput
 from gitmcp.settings import Settings
-from gitmcp_gateway.access.gate import Rule
+from gitmcp_gateway.access.guard import Rule
 from gitmcp_gateway.access.hosts import HostRules
-from gitmcp_gateway.access.limits import Limiter
-from gitmcp_gateway.answering import Answerer
-from gitmcp_gateway.app import create_app
-from gitmcp_gateway.audit import AuditLog
-from gitmcp_gateway.backend import Backend
+from gitmcp_gateway.access.rate_limit import Limiter
 from gitmcp_gateway.commands.key import create_key
 from gitmcp_gateway.endpoints import parse_endpoint
-from gitmcp_gateway.front_door import FrontDoor
-from gitmcp_gateway.local.declarations import declare
+from gitmcp_gateway.http.app import create_app
+from gitmcp_gateway.http.middleware.context import FrontDoor
+from gitmcp_gateway.observability.audit_log import AuditLog
+from gitmcp_gateway.observability.recorder import Witness
+from gitmcp_gateway.query.backend import Backend
+from gitmcp_gateway.query.service import Answerer
 from gitmcp_gateway.services import Services
+from gitmcp_gateway.standalone.declarations import declare
 from gitmcp_gateway.tools.arguments import schema_of
 from gitmcp_gateway.tools.toolsets import tools_of
-from gitmcp_gateway.witness import Witness
 from standins.github import GitHub
 from support.client import ACCEPT, get, post
 from support.processes import eventually
@@ -203,7 +203,7 @@ def test_a_route_without_a_rule_is_noticed_and_refused(services):
 
 
 def test_no_call_is_taken_that_could_not_be_audited(services, monkeypatch):
-    monkeypatch.setattr("gitmcp_gateway.audit.BACKLOG", 0)
+    monkeypatch.setattr("gitmcp_gateway.observability.audit_log.BACKLOG", 0)
 
     reply = ask_in_process(create_app(services), services, "POST", "/docs")
 

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from gitmcp.indexing.lifecycle import LONGEST_BURST, QUIET_AFTER_PUSH, Lifecycle
+from gitmcp.control.lifecycle import LONGEST_BURST, QUIET_AFTER_PUSH, Lifecycle
 from gitmcp.resources.repo import RepoSpec
 from gitmcp.settings import Settings
 from standins.github import GitHub

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gitmcp.shared.connection import RedisConnection
-from gitmcp_gateway.access.limits import WINDOW, Limiter
+from gitmcp.redis.connection import RedisConnection
+from gitmcp_gateway.access.rate_limit import WINDOW, Limiter
 from support.redis_server import RedisServer
 
 LIMITS = st.integers(1, 15)

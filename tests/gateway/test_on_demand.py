@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from gitmcp import on_demand
 from gitmcp.catalog.records import RepoRecord
+from gitmcp.control import on_demand
 from gitmcp.resources.tenant import TenantSpec
 from standins.github import GitHub
 from support.citations import paths_in, quotes_in

@@ -8,8 +8,8 @@ import pytest
 
 from gitmcp.catalog.memory import Catalog
 from gitmcp.catalog.records import TenantRecord
-from gitmcp.catalog.redis import CatalogPublisher
-from gitmcp.shared.connection import RedisConnection
+from gitmcp.catalog.replication import CatalogPublisher
+from gitmcp.redis.connection import RedisConnection
 from support.processes import eventually
 from support.redis_server import RedisServer
 from support.server import Server

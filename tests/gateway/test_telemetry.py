@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 
 from gitmcp.settings import Settings
-from gitmcp_gateway.access.callers import new_key
-from gitmcp_gateway.audit import BACKLOG, AuditLog
+from gitmcp_gateway.access.api_keys import new_key
+from gitmcp_gateway.observability.audit_log import BACKLOG, AuditLog
 from standins.github import GitHub
 from support.client import get
 from support.otlp import PROMPT_EXPORT, OtlpReceiver, ancestry

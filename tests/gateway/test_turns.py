@@ -2,7 +2,7 @@
 
 import asyncio
 
-from gitmcp_gateway.turns import AT_ONCE, LONG_LINE, Turns
+from gitmcp_gateway.query.fair_scheduler import AT_ONCE, LONG_LINE, Turns
 
 
 class Stage:

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from gitmcp import errors
-from gitmcp_operator.crds import definitions
-from gitmcp_operator.generate import generated
+from gitmcp_operator.crds.definitions import definitions
+from gitmcp_operator.crds.generate import generated
 
 ROOT = Path(__file__).resolve().parents[2]
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from gitmcp_operator.kube import SECRETS, KubeError, connect
+from gitmcp_operator.kube.client import SECRETS, KubeError, connect
 from support.web import Response, WebServer
 
 THROTTLED = Response("Too many requests\n", 429, {"Retry-After": "0"})

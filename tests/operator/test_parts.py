@@ -11,23 +11,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gitmcp.catalog.memory import Catalog
+from gitmcp.control.lifecycle import Lifecycle
+from gitmcp.control.source_state import Survey
 from gitmcp.errors import InvalidSecret
-from gitmcp.indexing.lifecycle import Lifecycle
-from gitmcp.indexing.survey import Survey
 from gitmcp.resources.repo import GitMcpRepo
 from gitmcp.settings import Settings
 from gitmcp.sources.base import Revision
-from gitmcp_operator import decision
-from gitmcp_operator.cluster import Cluster, parse_tenant
-from gitmcp_operator.job_runner import JobRunner
-from gitmcp_operator.jobs import IndexJob, build_job, result_of
-from gitmcp_operator.mirror import Mirror
-from gitmcp_operator.reconciler import Reconciler
-from gitmcp_operator.secret_reader import SecretCache
+from gitmcp_operator.controllers import decision
+from gitmcp_operator.controllers.cluster_state import Cluster, parse_tenant
+from gitmcp_operator.controllers.repo import Reconciler
+from gitmcp_operator.controllers.status import served_status
+from gitmcp_operator.controllers.tracker import Tracker
+from gitmcp_operator.jobs.manifest import IndexJob, build_job, result_of
+from gitmcp_operator.jobs.runner import JobRunner
+from gitmcp_operator.jobs.scheduler import Claim, next_in_line
+from gitmcp_operator.kube.informer import Mirror
+from gitmcp_operator.kube.secrets import SecretCache
 from gitmcp_operator.settings import OperatorSettings
-from gitmcp_operator.slots import Claim, next_in_line
-from gitmcp_operator.status import served_status
-from gitmcp_operator.tracking import Tracker
 
 TEMPLATE = {"metadata": {}, "spec": {"template": {"spec": {"containers": [{"name": "index"}]}}}}
 

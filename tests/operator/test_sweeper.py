@@ -7,18 +7,18 @@ from types import SimpleNamespace
 
 import pytest
 
+from gitmcp.catalog.usage import Usage
+from gitmcp.control.lifecycle import Lifecycle
 from gitmcp.errors import StoreUnavailable
-from gitmcp.indexing.lifecycle import Lifecycle
 from gitmcp.indexing.task import pointer_to
+from gitmcp.replies.cache import ReplyCache
 from gitmcp.resources.repo import RepoSpec
-from gitmcp.shared.reply_cache import ReplyCache
-from gitmcp.shared.usage import Usage
 from gitmcp.stores.embedded import EmbeddedStore
 from gitmcp.stores.weaviate import WeaviateStore
-from gitmcp_operator.cluster import Cluster
+from gitmcp_operator.controllers.cluster_state import Cluster
+from gitmcp_operator.controllers.garbage_collector import Sweeper
+from gitmcp_operator.controllers.tracker import Tracked
 from gitmcp_operator.settings import OperatorSettings
-from gitmcp_operator.sweeper import Sweeper
-from gitmcp_operator.tracking import Tracked
 from standins.weaviate import WeaviateDouble
 from standins.weaviate.cluster import STARTING
 from support.passages import write

@@ -10,12 +10,12 @@ import yaml
 
 from gitmcp.errors import GitMcpError
 from gitmcp.settings import Settings
-from gitmcp_gateway.app import create_app
-from gitmcp_gateway.calls import describe_tools
 from gitmcp_gateway.cli import gitmcp
 from gitmcp_gateway.endpoints import parse_endpoint
+from gitmcp_gateway.http.app import create_app
+from gitmcp_gateway.tools.dispatch import describe_tools
 from gitmcp_operator.cli import operator
-from gitmcp_operator.crds import definitions
+from gitmcp_operator.crds.definitions import definitions
 from gitmcp_operator.settings import OperatorSettings
 
 ROOT = Path(__file__).resolve().parents[2]

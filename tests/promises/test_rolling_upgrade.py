@@ -10,13 +10,13 @@ from pathlib import Path
 
 import pytest
 
+from gitmcp.control.work_requests import RedisDesk, WorkRequest
 from gitmcp.github.ledger import PLATFORM, Ledger, Spender
 from gitmcp.indexing.task import IndexResult
+from gitmcp.redis.atomic_store import Cells
+from gitmcp.redis.connection import RedisConnection
 from gitmcp.resources.repo import GitMcpRepo
-from gitmcp.shared.cells import Cells
-from gitmcp.shared.connection import RedisConnection
-from gitmcp.shared.requests import RedisDesk, WorkRequest
-from gitmcp_operator.jobs import IndexJob, build_job, build_secret, decode_credential
+from gitmcp_operator.jobs.manifest import IndexJob, build_job, build_secret, decode_credential
 
 SAMPLES = sorted(Path(__file__).parent.glob("release-*/records.json"))
 REQUESTS, LEDGER = "gitmcp:request:waiting", "gitmcp:ledger:platform:core"

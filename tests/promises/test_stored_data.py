@@ -16,10 +16,10 @@ from google.protobuf.json_format import ParseDict
 from weaviate.proto.v1 import batch_pb2
 
 from gitmcp import snapshot
-from gitmcp.catalog import redis as catalog_in_redis
+from gitmcp.catalog import replication as catalog_in_redis
 from gitmcp.catalog.memory import Catalog
+from gitmcp.redis.connection import RedisConnection
 from gitmcp.settings import Settings
-from gitmcp.shared.connection import RedisConnection
 from gitmcp.stores.base import Selection
 from gitmcp.stores.embedded import EmbeddedStore
 from gitmcp.stores.factory import open_store

@@ -6,7 +6,7 @@ from pathlib import Path
 from gitmcp.indexing.run import run_index
 from gitmcp.indexing.task import IndexTask
 from gitmcp.resources.repo import RepoSpec
-from gitmcp.search.view import SnapshotView
+from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.settings import Settings
 from gitmcp.snapshot import FileKind, SnapshotName
 from gitmcp.sources.credentials import UsersOwn

@@ -9,8 +9,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from gitmcp.catalog.memory import Catalog
 from gitmcp.catalog.records import TenantRecord
-from gitmcp.catalog.redis import CatalogPublisher
-from gitmcp.shared.connection import RedisConnection
+from gitmcp.catalog.replication import CatalogPublisher
+from gitmcp.redis.connection import RedisConnection
 from standins.chat_model import ScriptedModel
 from standins.github import GitHub
 from support.server import Server

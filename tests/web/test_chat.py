@@ -9,9 +9,9 @@ from unittest.mock import AsyncMock
 import pytest
 
 from gitmcp.settings import Settings
-from gitmcp_gateway.web.assistant import CALLS_PER_STEP
-from gitmcp_gateway.web.completions import LONGEST_TEXT, ModelFailed, complete
-from gitmcp_gateway.web.conversation import LIMITS
+from gitmcp_gateway.chat.assistant import CALLS_PER_STEP
+from gitmcp_gateway.chat.completions import LONGEST_TEXT, ModelFailed, complete
+from gitmcp_gateway.chat.conversation import LIMITS
 from standins.chat_model import DONE, Unfinished, calls, chunk, says, streamed
 from support.client import get, post
 from support.processes import eventually
@@ -168,7 +168,7 @@ def test_a_model_gets_its_extra_fields_and_its_reasoning_back(deployment):
 
 
 def test_keep_alives_do_not_pass_for_an_answer(deployment, monkeypatch):
-    monkeypatch.setattr("gitmcp_gateway.web.completions._LONGEST_SILENCE", 1)
+    monkeypatch.setattr("gitmcp_gateway.chat.completions._LONGEST_SILENCE", 1)
     deployment.model.script(Unfinished(""))
     settings = Settings.load(chat_url=f"{deployment.model.url}/v1")
 

@@ -7,7 +7,7 @@ import tomllib
 import pytest
 from bs4 import BeautifulSoup
 
-from gitmcp_gateway.web.clients import KEY_PLACEHOLDER, setups
+from gitmcp_gateway.ui.client_configs import KEY_PLACEHOLDER, setups
 from support.client import get, post
 from support.processes import eventually
 from web.deployment import KEY

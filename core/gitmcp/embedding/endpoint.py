@@ -14,7 +14,7 @@ from gitmcp.embedding.base import unit_length
 from gitmcp.errors import ModelUnavailable
 from gitmcp.settings import Settings, revealed
 from gitmcp.snapshot import Vector
-from gitmcp.sources.address import without_credentials
+from gitmcp.text.git_urls import without_credentials
 
 _BATCH = 32
 _LONGEST_BACKOFF = 60

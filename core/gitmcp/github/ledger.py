@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from gitmcp.errors import QuotaSpent
 from gitmcp.github.quota import Quota
-from gitmcp.shared.cells import Cells
+from gitmcp.redis.atomic_store import Cells
 
 T = TypeVar("T")
 

@@ -9,16 +9,16 @@ from datetime import UTC, datetime
 from gitmcp import durations
 from gitmcp.embedding.base import Embedder, load_embedder
 from gitmcp.errors import GitMcpError, ModelUnavailable, NewerFormat, SnapshotMissing
-from gitmcp.indexing.analyser import ANALYSER
-from gitmcp.indexing.builder import SnapshotBuilder
-from gitmcp.indexing.reusing import ReusingReader
+from gitmcp.indexing.incremental import ReusingReader
+from gitmcp.indexing.parser_sandbox import ANALYSER
+from gitmcp.indexing.snapshot_builder import SnapshotBuilder
 from gitmcp.indexing.task import IndexResult, IndexTask, Progress, pointer_to
 from gitmcp.indexing.vectors import Vectors
 from gitmcp.settings import Settings
 from gitmcp.snapshot import FileEntry, FileKind, Manifest
 from gitmcp.sources.base import Recorded, Revision, Source
 from gitmcp.stores.base import Snapshot, Store
-from gitmcp.text import analysis
+from gitmcp.text import tokenizer
 
 URGENT_PASSAGES = 500
 _URGENT_SECONDS = 30
@@ -86,7 +86,7 @@ def _build(
         ref=task.ref,
         version=task.version,
         created=datetime.now(UTC),
-        analyser=analysis.VERSION,
+        analyser=tokenizer.VERSION,
         model=settings.model if vectors.is_whole else "",
         model_fingerprint=vectors.fingerprint if vectors.is_whole else "",
         partial_fingerprint="" if vectors.is_whole else vectors.fingerprint,

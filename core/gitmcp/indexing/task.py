@@ -12,7 +12,7 @@ from gitmcp.resources.repo import GitMcpRepo, PublishedSnapshot, RepoSpec
 from gitmcp.settings import Settings
 from gitmcp.snapshot import FORMAT, Manifest
 from gitmcp.sources.factory import location_of
-from gitmcp.text import analysis
+from gitmcp.text import tokenizer
 
 _DIGEST_LENGTH = 11
 """Four of these and an attempt's suffix fit the 64 characters of a Weaviate tenant's name."""
@@ -95,7 +95,7 @@ def may_stand_in(snapshot: PublishedSnapshot, owner: str) -> bool:
 
 def identity_of(version: str, commit: str, settings: Settings, *, vectors: bool) -> str:
     model = settings.model, settings.model_query_prefix, settings.model_passage_prefix
-    method = FORMAT, analysis.VERSION, settings.max_file_bytes
+    method = FORMAT, tokenizer.VERSION, settings.max_file_bytes
     return _digest(version, commit, method, model if vectors else None)
 
 

@@ -9,9 +9,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Self
 
+from gitmcp.analysis.passage_terms import embedded_text
 from gitmcp.embedding.base import Embedder
 from gitmcp.errors import SnapshotMissing
-from gitmcp.indexing.representing import embedded_text
 from gitmcp.indexing.task import Progress
 from gitmcp.snapshot import Chunk, Vector
 from gitmcp.stores.base import Snapshot

@@ -13,8 +13,8 @@ from typing import NoReturn
 
 from gitmcp.indexing.run import run_index
 from gitmcp.indexing.task import Progress
-from gitmcp.sources import git_process
 from gitmcp.sources.factory import open_source
+from gitmcp.sources.git import git_process
 from gitmcp.stores.factory import open_store
 
 _REPORT_EVERY = 0.2

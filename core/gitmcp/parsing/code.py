@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gitmcp.parsing.cutting import by_lines, trimmed
 from gitmcp.parsing.definitions import Definition
+from gitmcp.parsing.line_splitter import by_lines, trimmed
 from gitmcp.parsing.outline import Passage
 from gitmcp.text.lines import Lines
 

@@ -12,7 +12,7 @@ from gitmcp.parsing.outline import Outline, Passage
 from gitmcp.parsing.sections import cut_document
 from gitmcp.snapshot import CUT_BY_LINES, FileKind
 from gitmcp.text.lines import Lines
-from gitmcp.text.masking import mask_secrets
+from gitmcp.text.secret_masking import mask_secrets
 
 LARGEST_SEARCHED_DATA = 250_000
 _MINIFIED_LINE = 1000

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from gitmcp.parsing.cutting import by_lines, whole
+from gitmcp.parsing.line_splitter import by_lines, whole
 from gitmcp.parsing.outline import Heading, Outline, Passage
 from gitmcp.text.lines import Lines
 

@@ -5,7 +5,7 @@ import re
 
 from gitmcp.parsing.formats import Format, format_of, suffix_of
 from gitmcp.parsing.grammars import GRAMMARS
-from gitmcp.search.view import SnapshotView
+from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.snapshot import FileKind, Role
 
 _LLMS_FOLDERS = ("docs/docs", "", "docs")

@@ -3,12 +3,13 @@
 import posixpath
 from collections import defaultdict
 
+from gitmcp.replies.citations import cited, opening, under, version_of
 from gitmcp.replies.entry_point import entry_point
-from gitmcp.replies.left_out import left_out_note, unsearched_in
 from gitmcp.replies.paging import Page, cursor_at, fitted, offset_of
-from gitmcp.replies.reply import Reply, cited, clipped, opening, under, version_of
+from gitmcp.replies.reply import Reply, clipped
+from gitmcp.replies.skipped_files import left_out_note, unsearched_in
 from gitmcp.replies.wiki import wiki_note
-from gitmcp.search.view import SnapshotView
+from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.snapshot import FileKind, Role
 from gitmcp.text.fencing import fenced, inline
 

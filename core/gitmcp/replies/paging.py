@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from gitmcp.errors import InvalidInput
-from gitmcp.replies.reply import too_small
+from gitmcp.replies.reply import CHARACTERS_PER_TOKEN
 
 _FENCE_OR_BREAK = re.compile(r"^[ \t]*(```|~~~)|\n(?=\n)", re.MULTILINE)
 
@@ -91,3 +91,8 @@ def _break_before(text: str, start: int, limit: int) -> int:
         return paragraph_end
     line_end = text.rfind("\n", start, limit + 1)
     return line_end if line_end >= 0 else limit
+
+
+def too_small(budget: int) -> InvalidInput:
+    tokens = budget // CHARACTERS_PER_TOKEN
+    return InvalidInput(f"max_tokens={tokens} leaves no room beside the citation. Raise it.")

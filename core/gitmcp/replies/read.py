@@ -2,12 +2,13 @@
 
 from collections import Counter
 
+from gitmcp.analysis.skip_rules import Skip
 from gitmcp.errors import InvalidInput
-from gitmcp.indexing.skipping import Skip
-from gitmcp.replies.left_out import not_served
+from gitmcp.replies.citations import cited, opening, version_of
 from gitmcp.replies.paging import Page, cursor_at, fitted, offset_of
-from gitmcp.replies.reply import Reply, cited, clipped, opening, version_of
-from gitmcp.search.view import SnapshotView
+from gitmcp.replies.reply import Reply, clipped
+from gitmcp.replies.skipped_files import not_served
+from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.snapshot import FileEntry, FileKind
 from gitmcp.text.fencing import fenced, inline
 from gitmcp.text.lines import Lines

@@ -4,14 +4,15 @@ from itertools import islice
 
 from gitmcp.embedding.base import Embedder
 from gitmcp.errors import InvalidInput, ModelUnavailable
-from gitmcp.replies.left_out import left_out_note, unsearched_in
-from gitmcp.replies.passages import Passages
-from gitmcp.replies.reply import Reply, clipped, opening, under, version_of
+from gitmcp.replies.citations import opening, under, version_of
+from gitmcp.replies.reply import Reply, clipped
+from gitmcp.replies.skipped_files import left_out_note, unsearched_in
+from gitmcp.replies.token_budget import Passages
 from gitmcp.search.code import search_code
 from gitmcp.search.docs import search_docs
 from gitmcp.search.query import Query
 from gitmcp.search.results import Results, distinct
-from gitmcp.search.view import SnapshotView
+from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.snapshot import FileKind, Vector
 from gitmcp.text.fencing import inline
 

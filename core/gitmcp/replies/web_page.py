@@ -1,7 +1,8 @@
 """The URL tool's reply: one web page, a page at a time."""
 
+from gitmcp.replies.citations import CONVERTED
 from gitmcp.replies.paging import Page, cursor_at, fitted, offset_of
-from gitmcp.replies.reply import CONVERTED, Reply, clipped
+from gitmcp.replies.reply import Reply, clipped
 from gitmcp.text.fencing import fenced, inline
 from gitmcp.text.lines import count_lines
 

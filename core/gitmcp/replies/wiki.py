@@ -3,7 +3,7 @@
 import re
 
 from gitmcp.replies.entry_point import entry_point
-from gitmcp.search.view import SnapshotView
+from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.snapshot import FileKind, Role
 
 _STUB = 500

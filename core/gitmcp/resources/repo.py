@@ -7,8 +7,8 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, ConfigDict, Field, field_validator, model_validator
 
 from gitmcp import durations
-from gitmcp.patterns import compiled
 from gitmcp.resources.common import Condition, Duration, Fields, Glob, Metadata, SecretRef, cel
+from gitmcp.text.globs import compiled
 from gitmcp.versions import RANGE, parse_range
 
 RESERVED_OWNERS = ("t", "api", "docs", "badge", "webhooks", "static", ".well-known")

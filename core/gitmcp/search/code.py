@@ -4,13 +4,13 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 
-from gitmcp.indexing.representing import definition_term
+from gitmcp.analysis.passage_terms import definition_term
 from gitmcp.search.query import Query
 from gitmcp.search.results import Results, best_first, selections
 from gitmcp.snapshot import Chunk, Corpus, Role
 from gitmcp.stores.base import Hit, Lexical, Snapshot
-from gitmcp.text import analysis
-from gitmcp.text.analysis import joined
+from gitmcp.text import tokenizer
+from gitmcp.text.tokenizer import joined
 
 _CANDIDATES = 80, 30
 _CANDIDATES_FOR_QUOTED_TEXT = 200, 2000
@@ -63,7 +63,7 @@ def rank_code(found: list[Hit], query: Query) -> list[Hit]:
 
 def _holding_phrases(snapshot: Snapshot, query: Query, path: str) -> list[Hit]:
     """A store matches terms in any order, so its candidates are read for the exact text."""
-    terms = list(dict.fromkeys(query.terms + analysis.terms(" ".join(query.phrases))))
+    terms = list(dict.fromkeys(query.terms + tokenizer.terms(" ".join(query.phrases))))
     found: list[Hit] = []
     for selection, _ in selections(Corpus.CODE, path, _CANDIDATES):
         for limit in _CANDIDATES_FOR_QUOTED_TEXT:
@@ -79,7 +79,7 @@ def _symbol_evidence(chunk: Chunk, query: Query) -> float:
     """Whether what the chunk defines is named by the query, whole or in words."""
     if not chunk.symbols:
         return 0
-    parts = set(analysis.terms(chunk.symbols[0]))
+    parts = set(tokenizer.terms(chunk.symbols[0]))
     matched = sum(not parts.isdisjoint(word) for word in query.words)
     in_words = matched / max(len(parts) - 1, min(len(query.words), 2), matched, 1)
     return _FOR_SYMBOL_WORDS * in_words + _FOR_NAME_IN_QUESTION * bool(_defines(chunk, query))
@@ -93,7 +93,7 @@ def _path_evidence(path: str, query: Query) -> float:
 
 def _named(name: str, query: Query) -> float:
     """The share of a file name's words that the query holds. `auth` stands for `authentication`."""
-    terms = analysis.terms(name)
+    terms = tokenizer.terms(name)
     if not terms or terms[-1] in query.terms:
         return float(bool(terms))
     parts = terms[:-1] or terms

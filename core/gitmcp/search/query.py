@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-from gitmcp.text import analysis
+from gitmcp.text import tokenizer
 from gitmcp.text.languages import ENGLISH_FUNCTION_WORDS
 
 _IDENTIFIER = re.compile(r"[^\W\d][\w$]*(?:(?:\.|::|#|->)[^\W\d][\w$]*)*")
@@ -31,7 +31,7 @@ class Query:
     def parse(cls, text: str, languages: Iterable[str]) -> Self:
         names = names_in(text)
         phrases = [straight or curly for straight, curly in _QUOTED.findall(text)]
-        return cls(text, analysis.query_words(text, languages), names, phrases)
+        return cls(text, tokenizer.query_words(text, languages), names, phrases)
 
     @cached_property
     def terms(self) -> list[str]:
@@ -40,7 +40,7 @@ class Query:
     @cached_property
     def tokens(self) -> list[str]:
         """The meaningful words as they were written, the first without a sentence's capital."""
-        written = analysis.tokens(self.text[:1].lower() + self.text[1:])
+        written = tokenizer.tokens(self.text[:1].lower() + self.text[1:])
         return [t for t in dict.fromkeys(written) if t.lower() not in ENGLISH_FUNCTION_WORDS]
 
     @cached_property

@@ -4,12 +4,12 @@ No one score does. A question is declined when several signs agree: no passage h
 words, it uses words or names that the repository never does, and no passage is near in meaning.
 """
 
-from gitmcp.indexing.representing import terms_of
+from gitmcp.analysis.passage_terms import terms_of
 from gitmcp.search.query import Query
 from gitmcp.search.results import best_first
 from gitmcp.snapshot import Corpus
 from gitmcp.stores.base import Hit, Snapshot
-from gitmcp.text import analysis
+from gitmcp.text import tokenizer
 from gitmcp.text.languages import ENGLISH
 
 # The cosine below which a question is declined, by how foreign its words are.
@@ -65,7 +65,7 @@ def _is_name(token: str) -> bool:
 
 
 def _is_unknown(snapshot: Snapshot, token: str, seen: set[str]) -> bool:
-    whole = analysis.terms(token)[-1:]
+    whole = tokenizer.terms(token)[-1:]
     return (
         not token.isdigit()
         and seen.isdisjoint(whole)

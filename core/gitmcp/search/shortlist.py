@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
 
-from gitmcp.text import analysis
+from gitmcp.text import tokenizer
 
 _PROFILES_REMEMBERED = 4096
 _HALF_WEIGHT_AT = 20
@@ -18,7 +18,7 @@ def shortlist(profiles: Mapping[str, str], query: str, limit: int) -> list[str]:
     A profile is too short to prove a miss, so those that share no word with the query fill any
     places that are left, in the order given.
     """
-    terms = {term for word in analysis.query_words(query) for term in word}
+    terms = {term for word in tokenizer.query_words(query) for term in word}
     matches = {
         key: {term: weights[term] for term in terms if term in weights}
         for key, weights in zip(profiles, map(_weights, profiles.values()), strict=True)
@@ -33,5 +33,5 @@ def shortlist(profiles: Mapping[str, str], query: str, limit: int) -> list[str]:
 
 @lru_cache(_PROFILES_REMEMBERED)
 def _weights(profile: str) -> dict[str, float]:
-    terms = dict.fromkeys(analysis.terms(profile))
+    terms = dict.fromkeys(tokenizer.terms(profile))
     return {term: 0.5 + _HALF_WEIGHT_AT / (_HALF_WEIGHT_AT + n) for n, term in enumerate(terms)}

@@ -9,15 +9,11 @@ from pydantic import ValidationError
 
 from gitmcp.errors import InvalidInput, describe_invalid
 from gitmcp.resources.repo import REPOSITORY, RepoSpec
+from gitmcp.text.git_urls import SCP_URL, check_credential, host_of, is_remote, without_credentials
 from gitmcp.versions import in_ref_characters
 
 LOCAL_OWNER = "local"
 _SCHEMES = ("https", "http", "ssh", "git", "file")
-# A host without a user or a dot is an alias from ~/.ssh/config.
-_SCP = re.compile(
-    r"(?:[\w.-]+@[\w.-]+:|[\w-]+(?:\.[\w-]+)+:(?!\d+/)|[\w-]{2,}:(?!\d+/)(?=[^@]*/))"
-    r"(?P<path>.+)"
-)
 _BARE_HOST = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?/[^/@]+/.+")
 VIEW_OF_A_REF = (
     r"(?:-/)?(?:tree|blob|raw|blame|commits?|releases/tag|tags|src/(?:branch|tag|commit))"
@@ -35,8 +31,6 @@ _GITHUBS_OWN_PAGES = re.compile(
     r"|stars|topics|trending|users)/",
     re.IGNORECASE,
 )
-# A pasted password may hold a slash, or come with no scheme before it.
-_LOGIN = re.compile(r"(?<=://)[^/\s]*@|(?<=://)[^/\s:@\[]*:(?!\d+/)\S*@|^[\w.-]+:[^/\s]*@")
 _NOT_IN_A_REF = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]")
 _FORMS = "Give owner/repo[@ref], a git URL, a local path, or owner/repo=URL_OR_PATH."
 
@@ -54,33 +48,6 @@ class Address:
 def as_tree_page(path: str) -> str:
     """The path of a version's download, as that of the page which shows the version."""
     return _DOWNLOAD.sub(lambda found: f"tree/{found[found.lastgroup or 0]}", path)
-
-
-def is_remote(location: str) -> bool:
-    return "://" in location or _SCP.fullmatch(location) is not None
-
-
-def without_credentials(text: str) -> str:
-    return _LOGIN.sub("", text)
-
-
-def check_credential(url: str) -> None:
-    """Raises ValueError for a password that could only be passed on to git as part of the URL."""
-    scheme, _, rest = url.partition("://")
-    login, at, _ = re.split("[/?#]", rest)[0].rpartition("@")
-    if not at and without_credentials(url) != url:
-        raise ValueError("a '/', '?' or '#' in its password must be percent-encoded")
-    if ":" in login and scheme not in ("http", "https"):
-        raise ValueError("only a URL that starts with https:// or http:// may hold a password")
-
-
-def host_of(url: str) -> str:
-    """The host of a remote URL in lower case, with its port unless that is the scheme's own."""
-    if "://" not in url:
-        return url.partition(":")[0].rpartition("@")[2].lower()
-    parts = urlsplit(url)
-    usual = {"https": 443, "http": 80, "ssh": 22}.get(parts.scheme)
-    return (parts.hostname or "") + ("" if parts.port in (None, usual) else f":{parts.port}")
 
 
 def parse_source(source: str, github_url: str) -> Address:
@@ -149,7 +116,7 @@ def _local(path: str, ref: str | None) -> Address:
 
 
 def _remote(url: str, github_url: str) -> Address:
-    if "://" not in url and (scp := _SCP.fullmatch(url)):
+    if "://" not in url and (scp := SCP_URL.fullmatch(url)):
         path, at, wanted = scp["path"].partition("@")
         return Address(_name_of(path), url[: scp.start("path")] + path, wanted if at else None)
     url = _RAW_FILE.sub(r"https://github.com\1/raw/", url.removeprefix("git+"))

@@ -8,11 +8,11 @@ from urllib.parse import unquote, urlsplit
 from gitmcp import durations
 from gitmcp.resources.repo import REPOSITORY, RepoSpec
 from gitmcp.settings import Settings
-from gitmcp.sources.address import host_of, is_remote, without_credentials
 from gitmcp.sources.base import Source
 from gitmcp.sources.credentials import TOKEN_USER, GitCredential, Password, UsersOwn
 from gitmcp.sources.folder import Folder
-from gitmcp.sources.git import LocalRepository, RemoteRepository
+from gitmcp.sources.git.repository import LocalRepository, RemoteRepository
+from gitmcp.text.git_urls import host_of, is_remote, without_credentials
 
 _LOOKS_LIKE_TOKEN = re.compile(r"(gh[a-z]_|github_pat_|glpat-).+|[\w-]{20,}")
 
@@ -51,7 +51,7 @@ def open_source(
 ) -> Source:
     """`hosts` are those that a site's crawl may reach, and `served` its version being served."""
     if spec.site:
-        from gitmcp.web.site import Site  # Its HTML libraries are slow to import.
+        from gitmcp.sources.site.source import Site  # Its HTML libraries are slow to import.
 
         trusted = isinstance(credential, UsersOwn)
         return Site.open(spec.site, settings, hosts, served, trusted=trusted)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from gitmcp.analysis.skip_rules import is_vendored
 from gitmcp.errors import RefNotFound, RepositoryNotFound, RepositoryTooLarge, SourceUnreachable
-from gitmcp.indexing.skipping import is_vendored
 from gitmcp.settings import Settings
 from gitmcp.sources.base import Revision, Tree, TreeFile
 

@@ -12,9 +12,6 @@ from typing import NamedTuple, Protocol
 
 from gitmcp.snapshot import Chunk, Corpus, FileEntry, IndexedChunk, Manifest, Role, Vector
 
-K1, B = 1.2, 0.75
-"""BM25's parameters. Wherever terms are scored, these are used, so that all rank alike."""
-
 
 @dataclass(frozen=True, slots=True)
 class Selection:

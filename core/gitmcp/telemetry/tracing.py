@@ -1,18 +1,16 @@
 """Traces, set up by the standard `OTEL_*` variables. With no endpoint, the SDK is never loaded."""
 
 import logging
-import os
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Any
 
 from opentelemetry import trace
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
 from gitmcp import __version__
+from gitmcp.telemetry.otlp import is_exported, resource_of, shut_down, uses_grpc
 
-_SECONDS_TO_FLUSH = 3
 _tracer = trace.get_tracer("gitmcp", __version__)
 _propagator = TraceContextTextMapPropagator()
 _exporting = threading.Event()
@@ -58,34 +56,6 @@ def traceparent() -> str:
     carrier: dict[str, str] = {}
     _propagator.inject(carrier)
     return carrier.get("traceparent", "")
-
-
-def is_exported(signal: str) -> bool:
-    """`signal` is TRACES or LOGS."""
-    if os.getenv("OTEL_SDK_DISABLED", "").lower() == "true":
-        return False
-    endpoints = (f"OTEL_EXPORTER_OTLP_{signal}_ENDPOINT", "OTEL_EXPORTER_OTLP_ENDPOINT")
-    exporter = os.getenv(f"OTEL_{signal}_EXPORTER")
-    return exporter == "otlp" or (not exporter and any(map(os.getenv, endpoints)))
-
-
-def uses_grpc(signal: str) -> bool:
-    names = (f"OTEL_EXPORTER_OTLP_{signal}_PROTOCOL", "OTEL_EXPORTER_OTLP_PROTOCOL")
-    return next(filter(None, map(os.getenv, names)), "") == "grpc"
-
-
-def resource_of(service: str) -> Any:
-    from opentelemetry.sdk.resources import OTELResourceDetector, Resource
-
-    ours = Resource.create({"service.name": service, "service.version": __version__})
-    return ours.merge(OTELResourceDetector().detect())
-
-
-def shut_down(provider: Any) -> None:
-    """Sends what is waiting, but lets no dead collector hold up the exit."""
-    flushing = threading.Thread(target=provider.shutdown, daemon=True)
-    flushing.start()
-    flushing.join(_SECONDS_TO_FLUSH)
 
 
 @contextmanager

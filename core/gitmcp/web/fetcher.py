@@ -18,7 +18,7 @@ from protego import Protego
 from gitmcp import __version__
 from gitmcp.errors import PageTooLarge, SourceUnreachable, UrlBlocked
 from gitmcp.text.fencing import inline
-from gitmcp.web.reach import Reach, authority_of
+from gitmcp.web.url_policy import Reach, authority_of
 
 AGENT = "gitmcp-platform"
 MAX_BYTES = 5_000_000

@@ -4,8 +4,8 @@ import ipaddress
 from functools import lru_cache
 from urllib.parse import urlsplit
 
-from gitmcp.resources.policy import matches
 from gitmcp.settings import Settings
+from gitmcp.text.wildcards import matches
 
 
 @lru_cache(maxsize=256)

@@ -16,7 +16,7 @@ import jwt
 
 from gitmcp.errors import AuthenticationFailed, Unavailable
 from gitmcp.resources.tenant import Oidc
-from gitmcp_gateway.access.callers import Caller
+from gitmcp_gateway.caller import Caller
 
 log = logging.getLogger(__name__)
 

@@ -9,17 +9,17 @@ from contextlib import closing
 import uvloop
 
 from gitmcp import durations
-from gitmcp.catalog.redis import CatalogFollower
+from gitmcp.catalog.replication import CatalogFollower
+from gitmcp.control.work_requests import RedisDesk
+from gitmcp.redis.connection import RedisConnection
 from gitmcp.settings import Settings
-from gitmcp.shared.connection import RedisConnection
-from gitmcp.shared.requests import RedisDesk
 from gitmcp.telemetry.logs import log_to_stderr
 from gitmcp.telemetry.metrics import new_registry
 from gitmcp.telemetry.tracing import tracing
-from gitmcp_gateway.audit import AuditLog
-from gitmcp_gateway.backend import THREADS, Backend
-from gitmcp_gateway.http_server import serve_http
-from gitmcp_gateway.listening import listen, url_of
+from gitmcp_gateway.http.listener import listen, url_of
+from gitmcp_gateway.http.server import serve_http
+from gitmcp_gateway.observability.audit_log import AuditLog
+from gitmcp_gateway.query.backend import THREADS, Backend
 
 _LONGEST_SILENCE = 45
 """Of the operator, before replies say so. A standby takes over well within it."""

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from gitmcp import durations
 from gitmcp.errors import InvalidInput, describe_invalid
 from gitmcp.resources.tenant import ApiKey
-from gitmcp_gateway.access.callers import digest_of, has_expired, new_key
+from gitmcp_gateway.access.api_keys import digest_of, has_expired, new_key
 
 
 def create_key(name: str, repositories: Sequence[str], expires: str | None) -> str:

@@ -9,15 +9,15 @@ from prometheus_client import CollectorRegistry
 
 from gitmcp.resources.common import DEFAULT_TENANT
 from gitmcp.settings import Settings
-from gitmcp.sources import git_process
-from gitmcp_gateway.access.callers import ANONYMOUS, Caller
-from gitmcp_gateway.answering import Answerer
-from gitmcp_gateway.commands.local import assemble
+from gitmcp.sources.git import git_process
+from gitmcp_gateway.caller import ANONYMOUS, Caller
+from gitmcp_gateway.commands.terminal import Terminal
 from gitmcp_gateway.endpoints import Target
-from gitmcp_gateway.finding import Asker
-from gitmcp_gateway.local.controller import LocalController
-from gitmcp_gateway.local.declarations import Declarations, declare
-from gitmcp_gateway.terminal import Terminal
+from gitmcp_gateway.query.repo_resolver import Asker
+from gitmcp_gateway.query.service import Answerer
+from gitmcp_gateway.standalone.controller import LocalController
+from gitmcp_gateway.standalone.declarations import Declarations, declare
+from gitmcp_gateway.standalone.factory import assemble
 from gitmcp_gateway.tools.arguments import Arguments
 from gitmcp_gateway.tools.base import Call, Tool
 from gitmcp_gateway.tools.repo_tools import SEARCH_CODE, SEARCH_DOCS

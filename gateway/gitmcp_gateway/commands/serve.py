@@ -15,20 +15,20 @@ import uvloop
 from prometheus_client import CollectorRegistry
 
 from gitmcp.errors import GitMcpError, InvalidInput
+from gitmcp.resources.endpoint_urls import endpoint_url
 from gitmcp.settings import Settings
-from gitmcp.sources import git_process
 from gitmcp.sources.factory import location_of
+from gitmcp.sources.git import git_process
 from gitmcp.telemetry.metrics import new_registry
 from gitmcp.telemetry.tracing import tracing
-from gitmcp.urls import endpoint_url
-from gitmcp_gateway.audit import AuditLog
-from gitmcp_gateway.backend import THREADS
-from gitmcp_gateway.commands.local import assemble
-from gitmcp_gateway.listening import listen, url_of
-from gitmcp_gateway.local.controller import LocalController
-from gitmcp_gateway.local.declarations import Declarations
-from gitmcp_gateway.local.reloading import Declarer
-from gitmcp_gateway.terminal import Terminal
+from gitmcp_gateway.commands.terminal import Terminal
+from gitmcp_gateway.http.listener import listen, url_of
+from gitmcp_gateway.observability.audit_log import AuditLog
+from gitmcp_gateway.query.backend import THREADS
+from gitmcp_gateway.standalone.controller import LocalController
+from gitmcp_gateway.standalone.declarations import Declarations
+from gitmcp_gateway.standalone.factory import assemble
+from gitmcp_gateway.standalone.manifest_watcher import Declarer
 from gitmcp_gateway.tools.names import server_name
 
 
@@ -76,8 +76,8 @@ async def _run(
         ]
         try:
             # The web stack takes a second to import, in which the first index run gets under way.
-            await asyncio.to_thread(importlib.import_module, "gitmcp_gateway.http_server")
-            from gitmcp_gateway.http_server import serve_http
+            await asyncio.to_thread(importlib.import_module, "gitmcp_gateway.http.server")
+            from gitmcp_gateway.http.server import serve_http
 
             await serve_http(
                 listener,

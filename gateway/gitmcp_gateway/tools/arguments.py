@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 
 from gitmcp.errors import InvalidInput, describe_invalid
 from gitmcp.replies.reply import CHARACTERS_PER_TOKEN
-from gitmcp_gateway.tools.slips import is_empty, remark_on
+from gitmcp_gateway.tools.ignored_arguments import is_empty, remark_on
 
 MIN_TOKENS, MAX_TOKENS = 100, 25_000
 MAX_QUERY = 2000

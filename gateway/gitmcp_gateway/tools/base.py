@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from gitmcp.replies.reply import Reply
-from gitmcp_gateway.answering import Answerer
 from gitmcp_gateway.endpoints import Target
-from gitmcp_gateway.finding import Asker, Found
+from gitmcp_gateway.query.repo_resolver import Asker, Found
+from gitmcp_gateway.query.service import Answerer
 from gitmcp_gateway.tools.arguments import Arguments
 
 

@@ -6,12 +6,12 @@ from typing import Any, cast
 from pydantic import create_model
 
 from gitmcp.errors import InvalidInput, StillIndexing
-from gitmcp.replies.across import across_reply
+from gitmcp.replies.multi_repo_search import across_reply
 from gitmcp.replies.reply import Reply, clipped
 from gitmcp.resources.repo import checked_repository
 from gitmcp.search.shortlist import shortlist
 from gitmcp_gateway.endpoints import Target
-from gitmcp_gateway.finding import Found
+from gitmcp_gateway.query.repo_resolver import Found
 from gitmcp_gateway.tools.arguments import Arguments, Name, SearchArguments
 from gitmcp_gateway.tools.base import Call, Tool
 from gitmcp_gateway.tools.repo_tools import COMPARE, FETCH, READ_FILE, SEARCH_CODE, SEARCH_DOCS

@@ -9,7 +9,7 @@ from dataclasses import replace
 import httpx
 from cachetools import TTLCache
 
-from gitmcp import on_demand
+from gitmcp.control import on_demand
 from gitmcp.errors import (
     FileNotFound,
     InvalidInput,
@@ -20,12 +20,12 @@ from gitmcp.errors import (
 )
 from gitmcp.replies.reply import Reply
 from gitmcp.replies.web_page import web_page_reply
+from gitmcp.sources.site.scope import Area
 from gitmcp.telemetry.tracing import span
 from gitmcp.text.fencing import inline
-from gitmcp.web.area import Area
 from gitmcp.web.fetcher import SECONDS, Fetcher
 from gitmcp.web.pages import WebPage, read_page
-from gitmcp.web.reach import Reach, authority_of, trusted_pages_host
+from gitmcp.web.url_policy import Reach, authority_of, trusted_pages_host
 from gitmcp_gateway.endpoints import Target
 from gitmcp_gateway.tools.arguments import PagedArguments
 from gitmcp_gateway.tools.base import Call

@@ -5,20 +5,20 @@ from contextlib import suppress
 from dataclasses import replace
 
 from gitmcp.errors import StillIndexing
-from gitmcp.github.direct import DirectSnapshot
 from gitmcp.github.ledger import Spender
-from gitmcp.replies.compare import compare_reply
-from gitmcp.replies.elsewhere import elsewhere_note
+from gitmcp.replies.compare.changes import compare_reply
 from gitmcp.replies.entry_point import entry_point
 from gitmcp.replies.fetch import fetch_documentation
+from gitmcp.replies.other_versions import elsewhere_note
 from gitmcp.replies.read import read_file
 from gitmcp.replies.reply import Reply
 from gitmcp.replies.search import code_reply, docs_reply
 from gitmcp.replies.wiki import wiki_note
-from gitmcp.search.view import SnapshotView
-from gitmcp.sources.refs import splits
+from gitmcp.search.snapshot_view import SnapshotView
+from gitmcp.sources.git.refs import splits
 from gitmcp_gateway.endpoints import Target
-from gitmcp_gateway.finding import Found
+from gitmcp_gateway.query.github_snapshot import DirectSnapshot
+from gitmcp_gateway.query.repo_resolver import Found
 from gitmcp_gateway.tools.arguments import (
     CodeSearchArguments,
     CompareArguments,
@@ -28,8 +28,8 @@ from gitmcp_gateway.tools.arguments import (
     SearchArguments,
 )
 from gitmcp_gateway.tools.base import Call, Tool
+from gitmcp_gateway.tools.folder_scope import folder_of, path_within
 from gitmcp_gateway.tools.live_pages import front_page
-from gitmcp_gateway.tools.scope import folder_of, path_within
 
 _ROOM_FOR_A_NOTE = 1000
 _DIRECT_READS = 3

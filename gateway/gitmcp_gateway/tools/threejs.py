@@ -15,7 +15,7 @@ from gitmcp.replies.web_page import web_page_reply
 from gitmcp.settings import Settings
 from gitmcp.text.fencing import inline
 from gitmcp.web.pages import WebPage
-from gitmcp.web.reach import authority_of
+from gitmcp.web.url_policy import authority_of
 from gitmcp_gateway.tools.arguments import Cursor, Name, PagedArguments, SearchArguments
 from gitmcp_gateway.tools.base import Call, Tool
 from gitmcp_gateway.tools.live_pages import count_call, fetch_page, parse_url

@@ -10,9 +10,9 @@ from gitmcp.errors import FileNotFound
 from gitmcp.replies.reply import Reply
 from gitmcp.replies.web_page import web_page_reply
 from gitmcp.sources.factory import name_on_host
-from gitmcp.web.area import Area
+from gitmcp.sources.site.scope import Area
 from gitmcp_gateway.endpoints import Target
-from gitmcp_gateway.finding import Found
+from gitmcp_gateway.query.repo_resolver import Found
 from gitmcp_gateway.tools import repo_tools
 from gitmcp_gateway.tools.arguments import FetchArguments, ReadArguments, UrlArguments
 from gitmcp_gateway.tools.base import Call, Tool

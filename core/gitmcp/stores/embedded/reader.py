@@ -20,7 +20,8 @@ from numpy.typing import NDArray
 
 from gitmcp.errors import SnapshotMissing, StoreUnavailable
 from gitmcp.snapshot import Corpus, FileEntry, FileKind, Manifest, Role, Vector
-from gitmcp.stores.base import K1, B, Hit, Lexical, Nearest, Selection
+from gitmcp.stores.base import Hit, Lexical, Nearest, Selection
+from gitmcp.stores.bm25 import K1, B
 from gitmcp.stores.embedded import layout
 from gitmcp.stores.embedded.integrity import Seal
 

@@ -11,9 +11,9 @@ from gitmcp.errors import SnapshotMissing
 from gitmcp.snapshot import Corpus, FileEntry, Manifest, Role, Vector
 from gitmcp.stores.base import Hit, Lexical, Nearest, Selection
 from gitmcp.stores.weaviate import layout, messages, vocabulary
-from gitmcp.stores.weaviate.bm25 import EXTRA_CANDIDATES, Bm25Query
 from gitmcp.stores.weaviate.failures import Absent
 from gitmcp.stores.weaviate.messages import Filter, Found, Search, properties_of
+from gitmcp.stores.weaviate.rescoring import EXTRA_CANDIDATES, Bm25Query
 from gitmcp.stores.weaviate.tenant import Tenant
 
 Plan = tuple[Search, Callable[[list[Found]], list[Hit]]]

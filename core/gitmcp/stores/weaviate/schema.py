@@ -3,7 +3,7 @@
 from typing import Any
 
 from gitmcp.errors import StoreUnavailable
-from gitmcp.stores.base import K1, B
+from gitmcp.stores.bm25 import K1, B
 from gitmcp.stores.weaviate import layout
 from gitmcp.stores.weaviate.client import Client
 from gitmcp.stores.weaviate.failures import Refused

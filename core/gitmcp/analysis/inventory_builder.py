@@ -1,0 +1,118 @@
+"""Gathering a snapshot's inventory while its files are read."""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple, Self
+
+from gitmcp.analysis.inventory import Inventory, PublicDefinition, Section
+from gitmcp.analysis.public_api import listed_in_all, public_definitions
+from gitmcp.parsing.files import ParsedFile
+from gitmcp.snapshot import FileEntry, FileKind, Role
+
+_STRING = r""""(?:[^"\\\n]|\\.){0,200}"|'(?:[^'\\\n]|\\.){0,200}'"""
+_HASH_COMMENT = re.compile(rf"({_STRING})|#[^\n]*")
+_SLASH_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_LOOSE_SPACE = re.compile(r"(?<=[(\[]) |,? (?=[)\]])")
+_PRIVATE_MODULE = re.compile(r"(^|/)_(?!_init__)")
+
+
+class FileStock(NamedTuple):
+    """One file's part of the inventory."""
+
+    definitions: Sequence[PublicDefinition] = ()
+    sections: Sequence[Section] = ()
+    changelog: str = ""
+    """A digest, if the file is one."""
+    offered: Sequence[str] = ()
+    """Names that a Python package may hand on from its private modules."""
+    starred: Sequence[str] = ()
+    """Modules from which it hands on all that they list."""
+    listed: Sequence[str] = ()
+    """A Python module's `__all__`."""
+
+    @classmethod
+    def from_json(cls, fields: list[Any]) -> Self:
+        definitions, sections, *rest = fields
+        return cls(
+            [PublicDefinition(*row) for row in definitions],
+            [Section(*row) for row in sections],
+            *rest,
+        )
+
+
+def stock_of(entry: FileEntry, parsed: ParsedFile) -> FileStock:
+    path, text = entry.path, parsed.text
+    if entry.role is Role.CHANGELOG:
+        return FileStock(changelog=_digest(text))
+    if entry.kind is not FileKind.CODE:
+        return FileStock(sections=list(_sections(path, parsed)) if entry.role is Role.MAIN else ())
+    # An old major version that is still shipped is still called.
+    if entry.role not in (Role.MAIN, Role.ARCHIVE):
+        return FileStock()
+    definitions = list(_definitions(path, parsed))
+    if path.endswith("__init__.py"):
+        offered, starred = re.findall(r"\w+", text), re.findall(r"\b(\w+) import \*", text)
+        return FileStock(definitions, offered=sorted(set(offered)), starred=starred)
+    return FileStock(definitions, listed=sorted(listed_in_all(text)) if path[-3:] == ".py" else ())
+
+
+class Stocktaker:
+    def __init__(self) -> None:
+        self._inventory = Inventory()
+        self._offered: set[str] = set()
+        self._starred: set[str] = set()
+        self._listed: dict[str, set[str]] = defaultdict(set)
+
+    def add(self, path: str, stock: FileStock) -> None:
+        self._inventory.definitions += stock.definitions
+        self._inventory.sections += stock.sections
+        if stock.changelog:
+            self._inventory.changelogs[path] = stock.changelog
+        self._offered.update(stock.offered)
+        self._starred.update(stock.starred)
+        if stock.listed:
+            self._listed[path.rpartition("/")[2].removesuffix(".py")].update(stock.listed)
+
+    def finish(self) -> Inventory:
+        found = self._inventory.definitions
+        self._offered.update(*(self._listed[module] for module in self._starred))
+        # What a public class inherits is public too.
+        bases = (d.signature for d in found if d.signature[:6] == "class " and self._is_offered(d))
+        self._offered.update(re.findall(r"\w+", " ".join(bases)))
+        self._inventory.definitions = list(filter(self._is_offered, found))
+        return self._inventory
+
+    def _is_offered(self, definition: PublicDefinition) -> bool:
+        private = definition.path.endswith(".py") and _PRIVATE_MODULE.search(definition.path)
+        return not private or definition.name.partition(".")[0] in self._offered
+
+
+def _sections(path: str, parsed: ParsedFile) -> Iterator[Section]:
+    for trail, grouped in groupby(parsed.docs, lambda passage: passage.trail):
+        passages = list(grouped)
+        digest = _digest(" ".join(passage.text for passage in passages))
+        yield Section(path, passages[0].first_line, " > ".join(trail), digest)
+
+
+def _definitions(path: str, parsed: ParsedFile) -> Iterator[PublicDefinition]:
+    comment = _HASH_COMMENT if path.endswith((".py", ".pyi", ".rb")) else _SLASH_COMMENT
+    for name, definition in public_definitions(path, parsed.text, parsed.definitions):
+        bare = comment.sub(r"\1", definition.signature)
+        if path.endswith(".go") and definition.node_type == "type_spec":
+            bare = _exported_members(bare)
+        signature = _LOOSE_SPACE.sub("", " ".join(bare.split())).rstrip(" :;{=")
+        yield PublicDefinition(path, definition.line + 1, name, signature)
+
+
+def _exported_members(go_type: str) -> str:
+    head, *rest = go_type.split("\n")
+    members = [line.strip() for line in rest if line.lstrip("\t *")[:1].isupper()]
+    return f"{head} {'; '.join(members)} }}" if rest else head
+
+
+def _digest(text: str) -> str:
+    """Wrapping a paragraph anew does not change it."""
+    return hashlib.sha256(" ".join(text.split()).encode()).hexdigest()[:12]

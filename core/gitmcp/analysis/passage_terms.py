@@ -1,0 +1,55 @@
+"""What stands for a chunk in a search: its terms, and the text that its vector is made from."""
+
+import re
+
+from gitmcp.snapshot import Chunk, Corpus, Role
+from gitmcp.text import tokenizer
+
+_LINK_TARGET = re.compile(r"(?<=\])\([^()\s]*\)")
+_URL = re.compile(r"https?://\S+")
+_CODE_BLOCK = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|^(?: {4}|\t)[^\n]*", re.M | re.S)
+_DECORATION = re.compile(r"^[ \t]*(?:```|~~~).*$|([^\w\s])\1{2,}|[`*#|]+|:\w{1,12}:(?=`)", re.M)
+_NOT_PROSE = re.compile(
+    r"^[ \t]*(```|~~~|----$).*?(?:^[ \t]*\1|\Z)"
+    r"|^(?: {4}|\t|\.\. [\w-]+::|\[source)[^\n]*|^[ \t]*</?[A-Z][^\n]*>$",
+    re.M | re.S,
+)
+_ENOUGH_PROSE = 120
+_LONGEST_WITH_CODE = 400
+_LONGEST_EMBEDDED = 1200
+
+
+def terms_of(chunk: Chunk, language: str) -> list[str]:
+    name = chunk.path.rpartition(".")[0] or chunk.path
+    place = " ".join(name.split("/")[-2:])
+    if chunk.corpus is Corpus.CODE:
+        defined = [definition_term(symbol) for symbol in chunk.symbols]
+        return defined + tokenizer.terms(f"{place} {' '.join(chunk.trail)} {chunk.text}", language)
+    text = _LINK_TARGET.sub("", chunk.text)
+    return tokenizer.terms(f"{place} {' '.join(chunk.trail)} {text}", language)
+
+
+def definition_term(symbol: str) -> str:
+    """A term that only the chunks defining a name hold, so its uses cannot crowd them out."""
+    return f"def:{tokenizer.joined(symbol)}"
+
+
+def embedded_text(chunk: Chunk) -> str:
+    """Headings and prose. Markup and examples cost the model much time, and tell it little."""
+    first_line, _, rest = chunk.text.partition("\n")
+    is_reference = chunk.role is Role.REFERENCE
+    headed = not is_reference and chunk.trail and chunk.trail[-1] in _plain(first_line)
+    body = rest if headed else chunk.text
+    # A docstring is indented as a whole, which does not make it an example.
+    prose = "" if is_reference else _plain(_NOT_PROSE.sub("", body))
+    if len(prose) < _ENOUGH_PROSE:
+        prose = _plain(body)[:_LONGEST_WITH_CODE]
+    return f"{' > '.join(chunk.trail)}: {prose}"[:_LONGEST_EMBEDDED]
+
+
+def _plain(markup: str) -> str:
+    return " ".join(_DECORATION.sub(" ", _URL.sub("", _LINK_TARGET.sub("", markup))).split())
+
+
+def prose_of(text: str) -> str:
+    return _CODE_BLOCK.sub("", text)

@@ -1,0 +1,292 @@
+"""One repository's way from declared to served, as a state machine with no I/O.
+
+`gitmcp serve` drives it with worker processes and the operator with Jobs, so both decide alike
+when to ask the source, what to index next, and how long to wait after a failure. Times are
+seconds since the epoch, passed in.
+"""
+
+import math
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+
+from gitmcp import durations
+from gitmcp.catalog.records import RepoRecord
+from gitmcp.control.retry_backoff import LONGEST_INDEX_RETRY, Setback, jittered, next_backoff
+from gitmcp.control.source_state import DEFAULT, Survey
+from gitmcp.errors import (
+    AuthenticationFailed,
+    GitMcpError,
+    InvalidInput,
+    NothingIndexed,
+    RefNotFound,
+    RepositoryNotFound,
+    error_for,
+    no_such_repository,
+)
+from gitmcp.indexing.task import IndexResult, IndexTask, identity_of
+from gitmcp.resources.repo import PublishedSnapshot, RepoSpec
+from gitmcp.settings import Settings
+from gitmcp.snapshot import SnapshotName
+from gitmcp.sources.factory import location_of
+
+QUIET_AFTER_PUSH, LONGEST_BURST = 1.0, 8.0
+MAX_REQUESTED_REFS = 10
+
+
+@dataclass(frozen=True)
+class Step:
+    """A snapshot that is wanted and does not exist."""
+
+    version: str
+    identity: str
+    vectors: bool
+    upgrade: bool
+    """The commit is already served, and only its vectors are lacking."""
+
+
+@dataclass
+class Lifecycle:
+    spec: RepoSpec
+    tenant: str
+    owner: str
+    settings: Settings
+    since: float
+    hosts: list[str] = field(default_factory=list)
+    """The hosts that a site's crawl may reach."""
+    on_demand: bool = False
+    """Nobody declared it, so it is served only while it is known to be public."""
+    requested: list[str] = field(default_factory=list)
+    """Refs that callers asked for, the latest last."""
+    repository_id: int | None = None
+    snapshots: dict[str, PublishedSnapshot] = field(default_factory=dict)
+    """By version."""
+    survey: Survey | None = None
+    fresh: float | None = None
+    """When the commit being served was last seen to be the source's."""
+    checked: float = 0
+    attempted: float = 0
+    """When the last check ended, with or without an answer."""
+    check_at: float = 0
+    burst_began: float | None = None
+    trace: str = ""
+    """The `traceparent` of the request that the current work continues."""
+    source_setback: Setback | None = None
+    index_setbacks: dict[str, Setback] = field(default_factory=dict)
+    """By the identity of the snapshot that failed, so a new commit is tried at once."""
+    donor: str = ""
+    """A snapshot that was replaced by one without vectors, and still has them to give."""
+
+    def checking(self) -> None:
+        """A check begins. What asks for one from now on gets another, after it."""
+        self.check_at, self.burst_began = math.inf, None
+
+    def pushed(self, now: float, trace: str) -> None:
+        """Waits for a burst of pushes to end, so that it makes one index run."""
+        due = now + QUIET_AFTER_PUSH
+        if self.burst_began is None:
+            self.burst_began = now
+            self.check_at = min(self.check_at, due)
+        else:
+            self.check_at = min(due, self.burst_began + LONGEST_BURST)
+        self.trace = trace
+
+    def surveyed(self, survey: Survey, now: float) -> None:
+        if survey.repository_id and self.repository_id not in (None, survey.repository_id):
+            self._disown()  # Another repository has taken the name.
+        self.repository_id = survey.repository_id or self.repository_id
+        self.survey, self.source_setback = survey, None
+        self.checked = self.attempted = now
+        self.check_at = min(self.check_at, now + jittered(durations.seconds(self.spec.interval)))
+        self.snapshots = {v: s for v, s in self.snapshots.items() if v in survey.wanted}
+        wanted = {step.identity for step in self.steps()}
+        self.index_setbacks = {i: s for i, s in self.index_setbacks.items() if i in wanted}
+        known = [ref for ref in self.requested if ref not in survey.unknown]
+        self.requested = known[-MAX_REQUESTED_REFS:]
+        if len(known) > MAX_REQUESTED_REFS:
+            self.check_at = 0  # The next check no longer wants the oldest.
+        self._note_freshness()
+
+    def survey_failed(self, error: GitMcpError, now: float) -> None:
+        longest, self.attempted = durations.seconds(self.spec.interval), now
+        self.source_setback = next_backoff(self.source_setback, error, now, longest)
+        self.check_at = min(self.check_at, self.source_setback.retry_at, now + longest)
+        if self.is_shut:
+            self._disown()
+
+    def indexed(self, task: IndexTask, result: IndexResult, now: float) -> None:
+        identity = identity_of(task.version, task.commit, self.settings, vectors=task.vectors)
+        earlier = self.index_setbacks.pop(identity, None)
+        if result.snapshot:
+            if (replaced := self.snapshots.get(task.version)) and replaced.semantic:
+                self.donor = "" if result.snapshot.semantic else replaced.name
+            self.snapshots[task.version] = result.snapshot
+        if result.reason:
+            error = error_for(result.reason, result.message)
+            self.index_setbacks[identity] = next_backoff(earlier, error, now, LONGEST_INDEX_RETRY)
+            if self.spec.site or isinstance(error, RefNotFound):
+                # What the check saw may be gone, and then only another check can move on.
+                self.check_at = min(self.check_at, self.index_setbacks[identity].retry_at)
+        self._note_freshness()
+
+    def request(self, ref: str, trace: str) -> None:
+        # Room for twice the number, so that refs which turn out unknown displace none that is.
+        self.requested = [*(r for r in self.requested if r != ref), ref][-2 * MAX_REQUESTED_REFS :]
+        self.check_at, self.trace = 0, trace
+
+    def retry_now(self) -> None:
+        self.check_at, self.source_setback = 0, None
+        self.index_setbacks.clear()
+
+    def forget(self, names: Collection[str]) -> None:
+        """These snapshots are gone from the store."""
+        self.snapshots = {v: s for v, s in self.snapshots.items() if s.name not in names}
+
+    def steps(self, *, vectors: bool = True) -> Iterator[Step]:
+        """Every commit is served by keyword, which takes seconds, before any gets its vectors."""
+        vectors = vectors and self.settings.wants_vectors
+        upgrades = []
+        for version, revision in (self.survey.wanted if self.survey else {}).items():
+            keyword, semantic = (
+                identity_of(version, revision.commit, self.settings, vectors=with_vectors)
+                for with_vectors in (False, True)
+            )
+            served = self.snapshots.get(version)
+            name = SnapshotName.parse(served.name) if served else None
+            ours = served is not None and name is not None and name.owner == self.owner
+            has_vectors = ours and served is not None and served.semantic
+            if ours and name and name.identity in (keyword, semantic):
+                if vectors and not has_vectors:
+                    upgrades.append(Step(version, semantic, vectors=True, upgrade=True))
+            elif vectors and has_vectors and semantic not in self.index_setbacks:
+                # Most vectors will be reused, so answers seldom drop back to keywords.
+                yield Step(version, semantic, vectors=True, upgrade=False)
+            else:
+                yield Step(version, keyword, vectors=False, upgrade=False)
+        yield from upgrades
+
+    def next_step(self, now: float, *, vectors: bool = True) -> Step | None:
+        if self.source_setback:
+            return None
+        ready = (step for step in self.steps(vectors=vectors) if self._retry_at(step) <= now)
+        return next(ready, None)
+
+    def task_for(self, step: Step) -> IndexTask:
+        assert self.survey is not None
+        revision = self.survey.wanted[step.version]
+        own_first = sorted(
+            self.snapshots.values(), key=lambda s: (not s.semantic, s.version != step.version)
+        )
+        # Its own is never left out, since that may hold vectors which a run could not finish.
+        chosen = (s for n, s in enumerate(own_first) if n < 3 or s.version == step.version)
+        donors = [self.donor, *(snapshot.name for snapshot in chosen)]
+        return IndexTask(
+            snapshot=str(SnapshotName.new(self.owner, step.identity)),
+            spec=self.spec,
+            tenant=self.tenant,
+            hosts=self.hosts if self.spec.site else [],
+            declared=not self.on_demand,
+            version=step.version,
+            commit=revision.commit,
+            ref=revision.ref,
+            vectors=step.vectors,
+            urgent=step.vectors and not step.upgrade,
+            reuse=list(filter(None, donors)),
+        )
+
+    def wake_at(self, now: float) -> float:
+        retries = (setback.retry_at for setback in self.index_setbacks.values())
+        return min([self.check_at, *(time for time in retries if time > now)])
+
+    @property
+    def is_shut(self) -> bool:
+        """It was served as a public repository, and is one no longer."""
+        error = self.source_setback.error if self.source_setback else None
+        return self.on_demand and isinstance(error, RepositoryNotFound | AuthenticationFailed)
+
+    @property
+    def failure(self) -> GitMcpError | None:
+        """What keeps the declared commits from being served. Lacking vectors is less than that."""
+        if self.source_setback:
+            return self.source_setback.error
+        declared = self.survey.declared if self.survey else ()
+        failed = self._failed_versions()
+        return next((error for version, error in failed.items() if version in declared), None)
+
+    @property
+    def warning(self) -> str:
+        """What the spec names and the source does not have."""
+        sources = self.snapshots.get(DEFAULT), self.survey
+        return " ".join(each.warning for each in sources if each and each.warning)
+
+    @property
+    def emptiness(self) -> NothingIndexed | None:
+        """An empty snapshot is served all the same, since what it replaces was filtered out."""
+        default = self.snapshots.get(DEFAULT)
+        if default is None or default.files or not default.name.startswith(self.owner):
+            return None
+        if not default.skipped:
+            return NothingIndexed(default.warning) if default.warning else None
+        skipped = ", ".join(f"{count:,} {cause}" for cause, count in default.skipped.items())
+        remedy = default.warning or "Check the source, spec.include and spec.exclude."
+        return NothingIndexed(f"No file is indexed (skipped {skipped}). {remedy}")
+
+    @property
+    def vectors_failure(self) -> GitMcpError | None:
+        setbacks = (self.index_setbacks.get(step.identity) for step in self.steps() if step.upgrade)
+        return next((setback.error for setback in setbacks if setback), None)
+
+    def record(self) -> RepoRecord:
+        survey, failed = self.survey or Survey({}), self._failed_versions()
+        problem = self.failure or self.emptiness or self.vectors_failure
+        if self.is_shut:
+            problem = no_such_repository(self.spec.repository)
+        elif self.spec.suspend and DEFAULT not in self.snapshots:
+            problem = InvalidInput(
+                f"{self.spec.repository} is suspended. Set spec.suspend to false."
+            )
+        return RepoRecord(
+            tenant=self.tenant,
+            repository=self.spec.repository,
+            snapshots=[self.snapshots[version] for version in sorted(self.snapshots)],
+            pending=[v for v in survey.wanted if v not in self.snapshots and v not in failed],
+            newer={
+                version: revision.commit
+                for version, revision in survey.wanted.items()
+                if version in self.snapshots and self.snapshots[version].commit != revision.commit
+            },
+            resolved=survey.resolved,
+            unknown=survey.unknown | {v: str(e) for v, e in failed.items() if v != DEFAULT},
+            reason=problem.reason if problem else "",
+            message=str(problem or self.warning),
+            stale=bool(self.source_setback or DEFAULT in failed or (problem and self.spec.suspend)),
+            checked=self.checked,
+            fresh=self.fresh,
+            since=self.since,
+            interval=0 if self.spec.suspend else durations.seconds(self.spec.interval),
+            on_demand=self.on_demand,
+            location=location_of(self.spec, self.settings),
+            repository_id=self.repository_id,
+            is_site=self.spec.site is not None,
+            cache_ttl=durations.seconds(self.spec.cache.ttl),
+            aliases=self.spec.aliases,
+        )
+
+    def _disown(self) -> None:
+        self.snapshots, self.donor, self.survey = {}, "", None
+
+    def _note_freshness(self) -> None:
+        if self.survey and not any(s.version == DEFAULT and not s.upgrade for s in self.steps()):
+            self.fresh = self.checked
+        if self.burst_began is None and next(self.steps(), None) is None:
+            self.trace = ""
+
+    def _failed_versions(self) -> dict[str, GitMcpError]:
+        return {
+            step.version: self.index_setbacks[step.identity].error
+            for step in self.steps()
+            if not step.upgrade and step.identity in self.index_setbacks
+        }
+
+    def _retry_at(self, step: Step) -> float:
+        setback = self.index_setbacks.get(step.identity)
+        return setback.retry_at if setback else 0

@@ -1,0 +1,50 @@
+"""Asking a source which commits should be served, without fetching them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from gitmcp.errors import RefNotFound
+from gitmcp.resources.repo import RepoSpec
+from gitmcp.sources.base import Revision, Source
+from gitmcp.sources.git.repository import GitRepository
+from gitmcp.versions import newest_tags
+
+DEFAULT = ""
+
+
+@dataclass(frozen=True)
+class Survey:
+    wanted: dict[str, Revision]
+    """By version: the default, then declared tags from the newest, then what callers asked for."""
+    declared: frozenset[str] = frozenset({DEFAULT})
+    resolved: dict[str, str] = field(default_factory=dict)
+    """From a ref as a caller wrote it to its version."""
+    unknown: dict[str, str] = field(default_factory=dict)
+    """From a ref as a caller wrote it to why it cannot be served."""
+    repository_id: int | None = None
+    """GitHub's number for the repository, which outlasts a rename, if GitHub was asked."""
+    warning: str = ""
+
+
+def take_survey(source: Source, spec: RepoSpec, requested: Iterable[str] = ()) -> Survey:
+    if not isinstance(source, GitRepository):
+        unknown = dict.fromkeys(requested, f"{spec.repository} has no versions.")
+        return Survey({DEFAULT: source.resolve(spec.ref)}, unknown=unknown)
+    refs = source.refs()
+    default = source.resolve(spec.ref, refs)
+    wanted, warning = {DEFAULT: default}, ""
+    if spec.versions:
+        tags = newest_tags(refs.tags, spec.versions.range, spec.versions.keep, source.name)
+        wanted |= {tag: Revision(refs.tags[tag], tag) for tag in tags if tag != default.ref}
+        warning = "" if tags else "No release tag is in the range; check spec.versions."
+    survey = Survey(wanted, frozenset(wanted), warning=warning)
+    for ref in requested:
+        try:
+            revision = source.resolve(ref, refs)
+        except RefNotFound as error:
+            survey.unknown[ref] = str(error)
+            continue
+        version = DEFAULT if revision == default else revision.ref or revision.commit
+        survey.resolved[ref] = version
+        wanted[version] = revision
+    return survey

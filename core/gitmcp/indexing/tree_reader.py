@@ -1,0 +1,115 @@
+"""Reading a source's tree: each file read, linked or skipped."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from gitmcp.analysis.file_roles import Roles
+from gitmcp.analysis.skip_rules import Skip, SkipRules
+from gitmcp.errors import RepositoryTooLarge
+from gitmcp.parsing.formats import Format, format_of
+from gitmcp.resources.repo import RepoSpec
+from gitmcp.settings import Settings
+from gitmcp.snapshot import FileEntry, FileKind
+from gitmcp.sources.base import Tree, TreeFile
+from gitmcp.sources.symlinks import resolve_links
+from gitmcp.text.decoding import decode
+
+MAX_PATH = 1000
+_NOTEBOOK_ALLOWANCE = 10
+"""Most of a notebook's bytes are images, which are dropped."""
+
+
+@dataclass(frozen=True)
+class ReadFile:
+    entry: FileEntry
+    text: str | None = None
+
+
+class TreeReader:
+    def __init__(self, tree: Tree, spec: RepoSpec, settings: Settings) -> None:
+        if len(tree.files) > settings.max_files:
+            raise RepositoryTooLarge(
+                f"{spec.repository} has {len(tree.files):,} files, and the limit is "
+                f"{settings.max_files:,}. Raise GITMCP_MAX_FILES."
+            )
+        self._tree = tree
+        self.max_bytes = settings.max_file_bytes
+        self._files = {file.path: file for file in sorted(tree.files, key=lambda file: file.path)}
+        self.rules = SkipRules(spec.include, spec.exclude, self._small_text(".gitattributes"))
+        limit = settings.max_text_mb * 1_000_000
+        # Nearly every repository is cleared by the first sum, which asks no rule.
+        if (
+            sum(f.size for f in tree.files) > limit
+            and sum(f.size for f in tree.files if self.is_wanted(f)) > limit
+        ):
+            raise RepositoryTooLarge(
+                f"{spec.repository} has more than {settings.max_text_mb:,} MB of files to index. "
+                "Narrow it with include or exclude, or raise GITMCP_MAX_TEXT_MB."
+            )
+        self.roles = Roles(self._files)
+        self._links = {
+            path: self._small_text(path) for path, file in self._files.items() if file.is_link
+        }
+
+    def __len__(self) -> int:
+        return len(self._files)
+
+    @property
+    def warning(self) -> str:
+        if not self._files:
+            return "The source holds no file. Check its path or URL, and its ref."
+        return self.rules.warning(self._files)
+
+    def walk(self, read_file: Callable[[TreeFile], ReadFile]) -> Iterator[ReadFile]:
+        """Links come last, since only then is it known which of their targets were kept."""
+        kept: set[str] = set()
+        for file in self._files.values():
+            if not file.is_link:
+                read = read_file(file)
+                path = file.path if read.text is not None else ""
+                while path and path not in kept:
+                    kept.add(path)
+                    path = path.rpartition("/")[0]
+                yield read
+        for path in self._links:
+            yield self._link(path, kept)
+
+    def is_wanted(self, file: TreeFile) -> bool:
+        """As far as its name and size tell, without the allowance for a notebook."""
+        return file.size <= self.max_bytes and not self.rules.by_name(file.path)
+
+    def text_of(self, file: TreeFile) -> str | Skip:
+        if file.is_submodule:
+            return Skip.SUBMODULE
+        if skip := self.rules.by_name(file.path):
+            return skip
+        allowance = _NOTEBOOK_ALLOWANCE if format_of(file.path) is Format.NOTEBOOK else 1
+        if file.size > self.max_bytes * allowance or len(file.path) > MAX_PATH:
+            return Skip.OVERSIZED
+        try:
+            text = decode(self._tree.read(file))
+        except (OSError, ValueError):
+            return Skip.UNREADABLE
+        return Skip.BINARY if text is None else self.rules.by_content(file.path, text) or text
+
+    def _link(self, path: str, kept: set[str]) -> ReadFile:
+        """A link opens only what the snapshot holds anyway, so never a secret or excluded file."""
+        if skip := self.rules.by_name(path):
+            return skipped(path, skip)
+        target = resolve_links(path, self._links) if self._links[path] else None
+        if target not in kept:
+            return skipped(path, Skip.BROKEN_LINK)
+        return ReadFile(FileEntry(path, FileKind.LINK, self.roles.of(path), detail=target))
+
+    def _small_text(self, path: str) -> str:
+        file = self._files.get(path)
+        if file is None or file.size > 100_000:
+            return ""
+        try:
+            return decode(self._tree.read(file)) or ""
+        except OSError:
+            return ""
+
+
+def skipped(path: str, skip: Skip) -> ReadFile:
+    return ReadFile(FileEntry(path, FileKind.SKIPPED, detail=skip))

@@ -1,0 +1,86 @@
+"""Fusing keyword and vector scores into one ranking of documentation."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from gitmcp.search.query import Query
+from gitmcp.search.results import best_first
+from gitmcp.snapshot import Chunk, Role
+from gitmcp.stores.base import Hit
+
+_ROLE_WEIGHTS = {
+    Role.MAIN: 1.0,
+    Role.EXAMPLE: 0.8,
+    Role.CHANGELOG: 0.7,
+    Role.PROJECT: 0.7,
+    Role.REFERENCE: 0.65,
+    Role.ARCHIVE: 0.55,
+    Role.TRANSLATION: 0.55,
+    Role.TEST: 0.5,
+}
+_ASKED_FOR = 0.95
+"""The weight of a changelog when the query is about changes."""
+_STANDING_IN = 0.85
+"""The weight of a docstring when the manual offers few candidates."""
+_THIN_MANUAL = 30
+_ABOUT_CHANGES = re.compile(
+    r"\b(change ?log|changed|release(d|s| notes?)\b|deprecat|removed|migrat|upgrad|breaking"
+    r"|what'?s new|(?<!\.)v?\d+\.\d+(\.\d+)?\b(?!\.\d))",
+    re.IGNORECASE,
+)
+_VECTOR_SHARE = 0.55
+_COSINE_RANGE = 0.3
+"""This far below the best cosine, a vector is no evidence."""
+_FROM_NEIGHBOUR = 0.1
+_FROM_PAGE = 0.15
+_FOR_IDENTIFIER = 0.4
+_FOR_QUOTED_TEXT = 0.5
+
+
+@dataclass(frozen=True)
+class Candidates:
+    lexical: list[Hit]
+    nearest: list[Hit]
+
+
+def rank_docs(found: Candidates, query: Query, unembedded: Collection[Chunk] = ()) -> list[Hit]:
+    """Keywords speak alone for `unembedded`: chunks of repositories that have no vectors yet."""
+    weights = dict(_ROLE_WEIGHTS)
+    if _ABOUT_CHANGES.search(query.text):
+        weights[Role.CHANGELOG] = _ASKED_FOR
+    if len({c for c, _ in (*found.lexical, *found.nearest) if c.role is Role.MAIN}) < _THIN_MANUAL:
+        weights[Role.REFERENCE] = _STANDING_IN
+
+    scores: dict[Chunk, float] = defaultdict(float)
+    best_lexical = max((score * weights[c.role] for c, score in found.lexical), default=1)
+    for chunk, score in found.lexical:
+        share = 1 if not found.nearest or chunk in unembedded else 1 - _VECTOR_SHARE
+        scores[chunk] += share * score / best_lexical + _exactness(chunk, query)
+    best_cosine = max((hit.score for hit in found.nearest), default=0)
+    for chunk, cosine in found.nearest:
+        scores[chunk] += _VECTOR_SHARE * max(0, 1 - (best_cosine - cosine) / _COSINE_RANGE)
+    return _in_context([Hit(c, score * weights[c.role]) for c, score in scores.items()])
+
+
+def _exactness(chunk: Chunk, query: Query) -> float:
+    """Terms match an identifier's parts anywhere, and a vector hardly sees it."""
+    spelt = [identifier in chunk.text for identifier in query.identifiers]
+    share = sum(spelt) / max(len(query.words), 1)
+    return _FOR_IDENTIFIER * share + _FOR_QUOTED_TEXT * query.is_quoted_in(chunk.text)
+
+
+def _in_context(hits: list[Hit]) -> list[Hit]:
+    """An answer often stands beside the words that were matched, on a page about the subject."""
+    pages: dict[str, dict[int, float]] = defaultdict(dict)
+    for chunk, score in hits:
+        pages[chunk.path][chunk.id] = score
+    of_page = {path: sum(sorted(page.values())[-3:]) / 3 for path, page in pages.items()}
+
+    def context(chunk: Chunk) -> float:
+        page = pages[chunk.path]
+        neighbour = max(page.get(chunk.id - 1, 0), page.get(chunk.id + 1, 0))
+        return _FROM_NEIGHBOUR * neighbour + _FROM_PAGE * of_page[chunk.path]
+
+    return best_first(Hit(chunk, score + context(chunk)) for chunk, score in hits)

@@ -1,0 +1,195 @@
+"""One walk through a site: `llms.txt`, `llms-full.txt`, the sitemaps, then the pages' links.
+
+The order depends only on what the site holds, so two walks that meet a limit keep the same pages.
+"""
+
+import hashlib
+import re
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+
+import httpx
+
+from gitmcp.errors import GitMcpError, SourceUnreachable, UrlBlocked
+from gitmcp.sources.site.page_reader import Memory, Visit, visit
+from gitmcp.sources.site.scope import Area, stored_path
+from gitmcp.web.fetcher import Fetcher
+from gitmcp.web.url_policy import Reach
+
+LLMS_FULL = "llms-full.txt"
+MAX_TEXT_BYTES = 100_000_000
+_AT_ONCE = 4
+_URLS_FOR_A_PAGE = 3
+"""Dead links and copies cost requests too, so they are bounded beside the pages."""
+_MAX_SITEMAPS = 25
+_MAX_FAULTS = 20
+_LONGEST_PATH = 900
+_NO_PAGE = re.compile(
+    r"(^|/)(_sources|_static|_images|_downloads|cdn-cgi)/"
+    r"|^(genindex[^/]*|py-modindex|search|404|print)\.html$"
+    r"|\.(png|jpe?g|gif|webp|avif|svg|ico|pdf|epub|zip|gz|tgz|whl|mp[34]|webm|woff2?|ttf|css|json"
+    r"|xml|rss|atom|exe|dmg|ipynb)$",
+    re.IGNORECASE,
+)
+
+Keep = Callable[[str, Visit], None]
+"""Is given each page's stored path, and the visit that holds its text."""
+
+
+class Crawl:
+    def __init__(
+        self, start: str, reach: Reach, max_pages: int, seconds: float, earlier: Memory, keep: Keep
+    ) -> None:
+        self._start, self._reach, self._max_pages = start, reach, max_pages
+        self._deadline = time.monotonic() + seconds
+        self._earlier, self._keep = earlier, keep
+        self.area = Area.around(start)
+        self.memory = Memory()
+        self.digests: dict[str, bytes] = {}
+        """Of each page that is kept, by stored path."""
+        self.paths: dict[str, str] = {}
+        """From each URL that led to a page, and from its stem, to the page's stored path."""
+        self.faults: dict[str, GitMcpError] = {}
+        self.refusal: UrlBlocked | None = None
+        self.ran_out_of_time = False
+        self.abandoned = threading.Event()
+        self._waiting: deque[str] = deque()
+        self._known: set[str] = set()
+        self._by_words: dict[bytes, str] = {}
+        self._as_written: set[str] = set()
+        self._bytes = 0
+
+    @property
+    def digest(self) -> str:
+        whole = hashlib.sha256(self.area.root.encode())
+        for path, digest in sorted(self.digests.items()):
+            whole.update(path.encode() + b"\0" + digest)
+        return whole.hexdigest()
+
+    def run(self) -> None:
+        with ExitStack() as stack:
+            fetchers = [stack.enter_context(Fetcher(self._reach)) for _ in range(_AT_ONCE)]
+            threads = stack.enter_context(ThreadPoolExecutor(_AT_ONCE, "crawl"))
+            self._begin(fetchers[0])
+            while self._waiting and self._may_go_on():
+                urls = [self._waiting.popleft() for _ in range(min(_AT_ONCE, len(self._waiting)))]
+                visits = threads.map(visit, fetchers, urls, map(self._earlier.recall, urls))
+                for url, outcome in zip(urls, visits, strict=True):
+                    self._take(url, outcome)
+
+    def _begin(self, fetcher: Fetcher) -> None:
+        front = visit(fetcher, self._start, self._earlier.recall(self._start))
+        if isinstance(front, SourceUnreachable):
+            raise front
+        if isinstance(front, Visit) and not self.area.holds(front.url):
+            # As Pages leads to a custom domain, and `latest` to a version.
+            self.area = Area.around(front.url)
+        root = self.area.root
+        self._known.add(self.area.own(self._start) or self._start)
+        listed: list[str] = []
+        for url in (f"{root}llms.txt", root + LLMS_FULL):
+            if url not in self._known:
+                self._known.add(url)
+                found = visit(fetcher, url, self._earlier.recall(url))
+                listed += self._take(url, found, follow=False)
+        linked = self._take(self._start, front, follow=False)
+        self._follow(listed)
+        self._read_sitemaps(fetcher)
+        self._follow(linked)
+
+    def _read_sitemaps(self, fetcher: Fetcher) -> None:
+        root = httpx.URL(self.area.root)
+        sitemaps = [f"{root}sitemap.xml"]
+        with suppress(UrlBlocked):
+            sitemaps += sorted(fetcher.robots(root).sitemaps)
+        host, read = Area(str(root.copy_with(path="/"))), set[str]()
+        for written in sitemaps:  # An index adds to them.
+            url = host.own(written)
+            if url is None or url in read:
+                continue
+            if len(read) >= _MAX_SITEMAPS or not self._may_go_on():
+                return
+            read.add(url)
+            found = visit(fetcher, url, self._earlier.recall(url), is_sitemap=True)
+            self._take(url, found)
+            sitemaps += found.sitemaps if isinstance(found, Visit) else ()
+
+    def _may_go_on(self) -> bool:
+        if self.abandoned.is_set():
+            raise SourceUnreachable("The site's check was called off.")
+        if len(self.faults) > _MAX_FAULTS:
+            raise next(iter(self.faults.values()))
+        self.ran_out_of_time = time.monotonic() > self._deadline
+        return not self.ran_out_of_time and self._has_room()
+
+    def _has_room(self) -> bool:
+        return len(self.digests) < self._max_pages and self._bytes < MAX_TEXT_BYTES
+
+    def _take(
+        self, url: str, outcome: Visit | GitMcpError | None, *, follow: bool = True
+    ) -> list[str]:
+        """Returns the links that lead on within the site."""
+        if isinstance(outcome, UrlBlocked):
+            self.refusal = self.refusal or outcome
+        elif isinstance(outcome, GitMcpError):
+            self.faults[url] = outcome
+        if not isinstance(outcome, Visit):
+            return []
+        own = {
+            self.area.root + rest
+            for rest in map(self.area.inside, outcome.links)
+            if rest is not None and len(rest) < _LONGEST_PATH and not _NO_PAGE.search(rest)
+        }
+        links = sorted(own, key=_shallow_first)[: self._max_urls]
+        if follow:
+            self._follow(links)
+        links_known = not follow or self._known.issuperset(links)
+        # Links beyond the limit are not kept, so such a page has to be read whole each time.
+        whole = outcome if links_known else replace(outcome, conditions=(), body_digest=b"")
+        self.memory.keep(url, whole, links if links_known else ())
+        if outcome.digest and (stem := self.area.stem(outcome.url)):
+            self._store(url, stem, outcome)
+        return links
+
+    @property
+    def _max_urls(self) -> int:
+        return self._max_pages * _URLS_FOR_A_PAGE + 3
+
+    def _follow(self, links: Iterable[str]) -> None:
+        for link in links:
+            if link not in self._known and len(self._known) < self._max_urls:
+                self._known.add(link)
+                self._waiting.append(link)
+
+    def _store(self, url: str, stem: str, page: Visit) -> None:
+        path = self._by_words.get(page.words_digest)
+        if path is None and stem in self.paths and page.converted == (stem in self._as_written):
+            path = self.paths[stem]  # One page, as Markdown and as HTML.
+        if path is None:
+            if not self._has_room():
+                return
+            path = self._by_words[page.words_digest] = self._free_path(stem, page)
+            self.digests[path] = page.digest
+            self._bytes += page.size
+            if not page.converted:
+                self._as_written.add(stem)
+            self._keep(path, page)
+        for name in (self.area.own(url), self.area.own(page.url), stem):
+            if name:
+                self.paths.setdefault(name, path)
+
+    def _free_path(self, stem: str, page: Visit) -> str:
+        path, number = stored_path(stem, converted=page.converted), 1
+        while path in self.digests:
+            number += 1
+            path = f"{stem}-{number}.md"
+        return path
+
+
+def _shallow_first(url: str) -> tuple[int, str]:
+    return url.rstrip("/").count("/"), url

@@ -1,0 +1,46 @@
+"""What a site's snapshot records of where each page came from."""
+
+import json
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+from urllib.parse import urljoin
+
+from gitmcp.snapshot import RESERVED
+from gitmcp.sources.site.scope import Area
+from gitmcp.stores.base import Snapshot
+
+ORIGINS_PATH = f"{RESERVED}origins.json"
+
+
+class Origin(NamedTuple):
+    url: str
+    read: str
+    """When, as it is shown."""
+    converted: bool
+
+
+@dataclass
+class Origins:
+    area: Area
+    pages: dict[str, Origin] = field(default_factory=dict)
+    """By stored path."""
+    paths: dict[str, str] = field(default_factory=dict)
+    """From every URL that led to a page, and from its stem, to the page's stored path."""
+
+    def path_of(self, link: str) -> str | None:
+        """For a URL, or a link as the front page or `llms.txt` would write it."""
+        try:
+            url = urljoin(self.area.root, link.strip().strip("`<>"))
+        except ValueError:
+            return None
+        return self.paths.get(self.area.own(url) or "") or self.paths.get(self.area.stem(url) or "")
+
+    def dump(self) -> str:
+        return json.dumps([self.area.root, self.pages, self.paths], separators=(",", ":"))
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> Self | None:
+        if (stored := snapshot.read(ORIGINS_PATH)) is None:
+            return None
+        root, pages, paths = json.loads(stored)
+        return cls(Area(root), {path: Origin(*row) for path, row in pages.items()}, paths)

@@ -1,0 +1,39 @@
+"""Telling a git URL from a path, and finding its host and credentials."""
+
+import re
+from urllib.parse import urlsplit
+
+# A host without a user or a dot is an alias from ~/.ssh/config.
+SCP_URL = re.compile(
+    r"(?:[\w.-]+@[\w.-]+:|[\w-]+(?:\.[\w-]+)+:(?!\d+/)|[\w-]{2,}:(?!\d+/)(?=[^@]*/))"
+    r"(?P<path>.+)"
+)
+# A pasted password may hold a slash, or come with no scheme before it.
+_LOGIN = re.compile(r"(?<=://)[^/\s]*@|(?<=://)[^/\s:@\[]*:(?!\d+/)\S*@|^[\w.-]+:[^/\s]*@")
+
+
+def is_remote(location: str) -> bool:
+    return "://" in location or SCP_URL.fullmatch(location) is not None
+
+
+def without_credentials(text: str) -> str:
+    return _LOGIN.sub("", text)
+
+
+def check_credential(url: str) -> None:
+    """Raises ValueError for a password that could only be passed on to git as part of the URL."""
+    scheme, _, rest = url.partition("://")
+    login, at, _ = re.split("[/?#]", rest)[0].rpartition("@")
+    if not at and without_credentials(url) != url:
+        raise ValueError("a '/', '?' or '#' in its password must be percent-encoded")
+    if ":" in login and scheme not in ("http", "https"):
+        raise ValueError("only a URL that starts with https:// or http:// may hold a password")
+
+
+def host_of(url: str) -> str:
+    """The host of a remote URL in lower case, with its port unless that is the scheme's own."""
+    if "://" not in url:
+        return url.partition(":")[0].rpartition("@")[2].lower()
+    parts = urlsplit(url)
+    usual = {"https": 443, "http": 80, "ssh": 22}.get(parts.scheme)
+    return (parts.hostname or "") + ("" if parts.port in (None, usual) else f":{parts.port}")

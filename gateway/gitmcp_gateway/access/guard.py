@@ -1,0 +1,229 @@
+"""The one place where a request is let in. A route that names no rule is refused."""
+
+import hashlib
+import hmac
+import time
+from dataclasses import replace
+from enum import Enum, auto
+
+from litestar.handlers import BaseRouteHandler
+
+from gitmcp import durations
+from gitmcp.catalog.records import TenantRecord
+from gitmcp.errors import AuthenticationFailed, Unavailable
+from gitmcp.resources.common import DEFAULT_TENANT
+from gitmcp.resources.repo import checked_repository
+from gitmcp.settings import revealed
+from gitmcp.telemetry.tracing import span
+from gitmcp_gateway.access.address_rate_limit import AddressLimiter, Throttled
+from gitmcp_gateway.access.api_keys import find_key, has_expired
+from gitmcp_gateway.access.oidc import OidcVerifier
+from gitmcp_gateway.caller import ANONYMOUS, Caller
+from gitmcp_gateway.request_context import Connection, Refusal, Visit, path_of, visit_of
+from gitmcp_gateway.services import Services
+
+METADATA_PATH = "/.well-known/oauth-protected-resource"
+RECHECK_EVERY = 1.0
+"""For whatever outlasts a moment: a stream, a chat's answer or a slow call."""
+_LOOKS_PER_MINUTE = 600
+_LONGEST_AUDIENCE = 32
+"""In segments of a path."""
+
+
+class Rule(Enum):
+    PROBE = auto()
+    """Open under any host name. Tells nothing that is a tenant's own."""
+    PUBLIC = auto()
+    """Open. Tells nothing that is a tenant's own."""
+    LIMITED = auto()
+    """As PUBLIC, but it costs work, so it counts against its sender's address."""
+    SIGNED = auto()
+    """For a body signed with the tenant's webhook secret, or the platform's."""
+    TENANT = auto()
+    """For the tenant's callers, within its limits."""
+
+
+class Gate:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._oidc = OidcVerifier()
+        self._addresses = AddressLimiter(services.settings.unauthenticated_per_minute)
+        self._access_max_age = durations.seconds(services.settings.access_max_age)
+        self._max_age = min(
+            durations.seconds(services.settings.catalog_max_age),
+            max(5, durations.seconds(services.settings.grace_period) / 2),
+        )
+
+    async def check(self, connection: Connection, handler: BaseRouteHandler) -> None:
+        rule, visit = handler.opt.get("rule"), visit_of(connection)
+        if rule is Rule.PROBE:
+            return
+        self._check_host(connection)
+        if rule is Rule.LIMITED and (throttled := self._addresses.count(visit.address)):
+            raise throttled
+        if rule in (Rule.PUBLIC, Rule.LIMITED):
+            return
+        named, visit.path = connection.path_params.get("tenant"), path_of(connection)
+        with span("auth"):
+            if rule is Rule.SIGNED:
+                self._check_signature(connection, visit, named)
+                return
+            if rule is not Rule.TENANT:
+                raise Refusal(403, "NoAccessRule", "This route has no rule of access.")
+            visit.asked_for = _repository_in(connection.path_params.get("rest", ""))
+            await self.authenticate(visit, (named or DEFAULT_TENANT).lower())
+            is_work = connection.scope.get("method") == "POST" and not handler.opt.get("is_look")
+            await self.spend(visit, is_work=is_work)
+
+    def throttle(self, visit: Visit, refusal: Refusal) -> Refusal:
+        """Counts a refusal of an unknown caller. Past the address's limit it becomes a 429."""
+        known = visit.caller or refusal.caller
+        if known or refusal.status >= 500 or isinstance(refusal, Throttled):
+            return refusal
+        if throttled := self._addresses.count(visit.address):
+            throttled.headers = refusal.headers | throttled.headers
+        return throttled or refusal
+
+    async def recheck(self, visit: Visit) -> None:
+        """Raises unless the visit may still read all that it was admitted to."""
+        tenant, caller = visit.admitted
+        same_rules = self._services.catalog.tenants.get(tenant.name) is tenant
+        if same_rules and time.monotonic() - visit.authenticated < RECHECK_EVERY / 2:
+            return
+        await self.authenticate(visit, tenant.name)
+        now = visit.admitted[1]
+        if not all(map(now.may_read, caller.repositories)):
+            message = "What this key or token may read has been narrowed. Ask again."
+            raise Refusal(403, "AccessNarrowed", message)
+
+    async def authenticate(self, visit: Visit, name: str) -> None:
+        """Sets the visit's tenant and caller."""
+        tenant = visit.tenant = self._tenant(name)
+        visit.authenticated = time.monotonic()
+        self._require_current_rules(tenant)
+        auth, token = tenant.spec.auth, visit.token
+        key = find_key(auth.api_keys, token) if token else None
+        if auth.anonymous:
+            known = key and not has_expired(key)
+            caller = Caller(f"key:{key.name}" if key and known else ANONYMOUS)
+        elif key:
+            if has_expired(key):
+                raise self._unauthorized(visit, "KeyExpired", "The key has expired. Get a new one.")
+            caller = Caller(f"key:{key.name}", key.repositories)
+        elif token and auth.oidc:
+            caller = await self._by_token(visit, tenant)
+        elif token:
+            raise self._unauthorized(visit, "InvalidKey", "The key is not valid for this tenant.")
+        else:
+            message = "This tenant needs a key or token. Send it as Authorization: Bearer."
+            raise self._unauthorized(visit, "NoCredential", message)
+        visit.caller = replace(caller, address=visit.address)
+
+    async def spend(self, visit: Visit, *, is_work: bool = True) -> None:
+        """Looking at pages and status has a limit of its own, and uses up no tool calls."""
+        tenant, caller = visit.admitted
+        auth, limit = tenant.spec.auth, tenant.spec.limits.requests_per_minute
+        bucket = tenant.name if is_work else f"{tenant.name}:looks"
+        limit = limit if is_work else max(limit, _LOOKS_PER_MINUTE)
+        shared = not auth.anonymous and (auth.oidc is not None or len(auth.api_keys) > 1)
+        exceeded = await self._services.limiter.admit(bucket, caller.identity, limit, shared=shared)
+        if exceeded is None:
+            return
+        whose = (
+            "The tenant's" if exceeded.limit == "tenant" else "This caller's share of the tenant's"
+        )
+        raise Refusal(
+            429,
+            "TenantRateLimit" if exceeded.limit == "tenant" else "CallerRateLimit",
+            f"{whose} limit requestsPerMinute ({limit}) is used up. "
+            f"Try again in {exceeded.retry_after} s.",
+            {"Retry-After": str(exceeded.retry_after), "X-RateLimit-Scope": exceeded.limit},
+        )
+
+    def _check_host(self, connection: Connection) -> None:
+        hosts = self._services.hosts
+        host, origin = connection.headers.get("host", ""), connection.headers.get("origin")
+        if not hosts.allows_host(host):
+            raise Refusal(421, "HostNotAllowed", "Unknown Host. Add it to GITMCP_ALLOWED_HOSTS.")
+        if origin and not hosts.allows_origin(origin, host):
+            raise Refusal(
+                403, "OriginNotAllowed", "Unknown Origin. Add it to GITMCP_ALLOWED_ORIGINS."
+            )
+
+    def _tenant(self, name: str) -> TenantRecord:
+        if tenant := self._services.catalog.tenants.get(name):
+            return tenant
+        if self._services.catalog_age() > self._max_age:
+            raise _away("The catalog cannot be read yet. Try again soon.")
+        raise Refusal(404, "NoSuchTenant", "No such tenant here. Check the URL.")
+
+    def _require_current_rules(self, tenant: TenantRecord) -> None:
+        auth, services = tenant.spec.auth, self._services
+        if not auth.anonymous and services.catalog_age() > self._max_age:
+            raise _away("The catalog is out of date, so keys cannot be checked. Try again soon.")
+        is_guarded = not auth.anonymous or auth.allow_private
+        if is_guarded and services.access_age() > self._access_max_age:
+            raise _away(
+                "The rules of access have not been confirmed for over "
+                f"{services.settings.access_max_age} (GITMCP_ACCESS_MAX_AGE), so this tenant is "
+                "closed. Ask its administrator to check the operator, or the manifests."
+            )
+
+    async def _by_token(self, visit: Visit, tenant: TenantRecord) -> Caller:
+        assert tenant.spec.auth.oidc is not None
+        # Never from the request's Host, which would let a caller choose the audience.
+        audiences = _audiences(self._services.own_url, tenant.name, visit.path)
+        try:
+            caller = await self._oidc.verify(visit.token, tenant.spec.auth.oidc, audiences)
+        except AuthenticationFailed as error:
+            raise self._unauthorized(visit, "InvalidToken", str(error)) from None
+        except Unavailable as error:
+            raise _away(str(error)) from None
+        if not caller.repositories:
+            message = "The token is valid, but names no group that this tenant admits."
+            raise Refusal(403, "NoGroup", message, caller=caller.name)
+        return caller
+
+    def _unauthorized(self, visit: Visit, reason: str, message: str) -> Refusal:
+        tenant = visit.tenant
+        assert tenant is not None
+        challenge = [f'realm="{tenant.name}"']
+        if reason != "NoCredential":
+            challenge.append('error="invalid_token"')
+        if tenant.spec.auth.oidc:
+            path = "" if visit.path == "/" else visit.path
+            challenge.append(f'resource_metadata="{self._services.own_url}{METADATA_PATH}{path}"')
+        return Refusal(401, reason, message, {"WWW-Authenticate": f"Bearer {', '.join(challenge)}"})
+
+    def _check_signature(self, connection: Connection, visit: Visit, named: str | None) -> None:
+        secret = revealed(self._services.settings.webhook_secret)
+        if named:
+            visit.tenant = self._tenant(named.lower())
+            secret = visit.tenant.webhook_secret
+        given = connection.headers.get("x-hub-signature-256", "").encode()
+        if secret and given:
+            signed = hmac.new(secret.encode(), visit.body, hashlib.sha256).hexdigest()
+            if hmac.compare_digest(f"sha256={signed}".encode(), given):
+                return
+        message = "The signature does not match. Give the webhook the secret that is set here."
+        raise Refusal(401, "BadSignature", message)
+
+
+def _repository_in(path: str) -> str:
+    try:
+        return checked_repository("/".join(path.strip("/").split("/")[:2]))
+    except ValueError:
+        return ""
+
+
+def _audiences(base: str, tenant: str, path: str) -> list[str]:
+    """A token is for all of a tenant, or for the endpoint at which a client logged in."""
+    segments = ["", *filter(None, path.split("/"))][:_LONGEST_AUDIENCE]
+    shortest = 1 if tenant == DEFAULT_TENANT else 3
+    urls = [f"{base}/t/{tenant}"]
+    urls += (base + "/".join(segments[:count]) for count in range(shortest, len(segments) + 1))
+    return [*urls, *(f"{url}/" for url in urls)]
+
+
+def _away(message: str) -> Refusal:
+    return Refusal(503, "Unavailable", message, {"Retry-After": "5"})

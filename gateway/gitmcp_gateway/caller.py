@@ -1,0 +1,24 @@
+"""Who is calling."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gitmcp.text.wildcards import matches
+
+ANONYMOUS = "anonymous"
+
+
+@dataclass(frozen=True)
+class Caller:
+    name: str
+    """`key:NAME`, `oidc:SUBJECT` or `anonymous`."""
+    repositories: Sequence[str] = ("*",)
+    address: str = ""
+
+    def may_read(self, repository: str) -> bool:
+        return matches(repository, self.repositories)
+
+    @property
+    def identity(self) -> str:
+        """What limits count by. An address stands in only where there is no name."""
+        return f"{self.name}:{self.address}" if self.name == ANONYMOUS else self.name

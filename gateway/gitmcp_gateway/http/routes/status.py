@@ -1,0 +1,75 @@
+"""A tenant's repositories as JSON, and the badge."""
+
+import re
+from datetime import UTC, datetime
+from typing import Any
+
+from litestar import Response, get
+from litestar.handlers import HTTPRouteHandler
+
+from gitmcp.catalog.records import RepoRecord
+from gitmcp.control.on_demand import is_allowed
+from gitmcp.resources.common import DEFAULT_TENANT
+from gitmcp.resources.endpoint_urls import endpoint_url
+from gitmcp_gateway.access.guard import Rule
+from gitmcp_gateway.query.repo_resolver import Asker
+from gitmcp_gateway.request_context import AnyRequest, visit_of
+from gitmcp_gateway.services import Services
+
+_BADGE_SECONDS = 300
+
+
+def status_routes(services: Services) -> list[HTTPRouteHandler]:
+    @get(["/t/{tenant:str}/api/repos", "/api/repos"], rule=Rule.TENANT)
+    async def repos(request: AnyRequest) -> dict[str, Any]:
+        records = services.answerer.finder.visible(Asker(*visit_of(request).admitted))
+        return {"repos": [_row(record, services.base_url(request)) for record in records]}
+
+    @get(
+        ["/t/{tenant:str}/badge/{owner:str}/{repo:str}", "/badge/{owner:str}/{repo:str}"],
+        rule=Rule.LIMITED,
+    )
+    async def badge(request: AnyRequest) -> Response[dict[str, Any]]:
+        """One that needs a key reads as one that does not exist: no calls."""
+        given, query = request.path_params, request.query_params
+        tenant = services.catalog.tenants.get(given.get("tenant", DEFAULT_TENANT).lower())
+        name, calls = f"{given['owner']}/{given['repo']}", 0
+        # After a restart, one that is served on demand has a count before it has a record.
+        if (
+            tenant
+            and tenant.spec.auth.anonymous
+            and (services.catalog.repo(tenant.name, name) or is_allowed(tenant.spec, name))
+        ):
+            calls = await services.backend.usage.calls(tenant.name, name)
+        color = query.get("color", "")
+        shield = {
+            "schemaVersion": 1,
+            "label": query.get("label", "GitMCP")[:64],
+            "message": str(calls),
+            "color": color if re.fullmatch(r"#?[A-Za-z0-9]{1,24}", color) else "aquamarine",
+            "cacheSeconds": _BADGE_SECONDS,
+        }
+        headers = {"Cache-Control": f"max-age={_BADGE_SECONDS}", "Access-Control-Allow-Origin": "*"}
+        return Response(shield, headers=headers)
+
+    return [repos, badge]
+
+
+def _row(record: RepoRecord, base: str) -> dict[str, Any]:
+    served = record.default
+    return {
+        "repository": record.repository,
+        "state": record.state,
+        "semantic": bool(served and served.semantic),
+        "commit": served.commit if served else None,
+        "newerCommit": record.newer.get(""),
+        "ref": served.ref if served else None,
+        "reason": record.reason,
+        "message": record.message or record.progress,
+        "stale": record.stale,
+        "onDemand": record.on_demand,
+        "endpoint": endpoint_url(base, record.tenant, record.repository),
+        "checked": datetime.fromtimestamp(record.checked, UTC) if record.checked else None,
+        "skipped": served.skipped if served else {},
+        "snapshots": [s.model_dump(mode="json", exclude={"keywords"}) for s in record.snapshots],
+    }

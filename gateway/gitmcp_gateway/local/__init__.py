@@ -1,1 +1,0 @@
-"""What stands in for Kubernetes under `gitmcp serve`: manifests, and workers in place of Jobs."""

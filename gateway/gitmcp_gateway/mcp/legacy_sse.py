@@ -1,0 +1,103 @@
+"""MCP's older HTTP+SSE transport, on the same URL as streamable HTTP."""
+
+import asyncio
+from collections.abc import AsyncIterator, MutableMapping
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+from litestar import Response
+from litestar.response import Stream
+
+from gitmcp.redis.connection import RedisAway
+from gitmcp_gateway.access.guard import RECHECK_EVERY, Gate
+from gitmcp_gateway.mcp.sse_relay import Relay
+from gitmcp_gateway.plain_calls import Handler
+from gitmcp_gateway.request_context import AnyRequest, Refusal, Visit, visit_of
+from gitmcp_gateway.services import Services
+
+SESSION = "sessionId"
+STREAM_HEADERS = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
+
+
+def wants_stream(request: AnyRequest) -> bool:
+    """With a version agreed, a GET is a streamable client asking if we have more to say.
+
+    Unless it is an EventSource that reconnects, which by its standard forbids caching. A
+    streamable client that does so too gets a stream whose one event it ignores.
+    """
+    headers = request.headers
+    return "mcp-protocol-version" not in headers or "no-cache" in headers.get("pragma", "")
+
+
+class LegacySse:
+    def __init__(self, services: Services, gate: Gate, handle_mcp: Handler) -> None:
+        self._services, self._gate, self._handle_mcp = services, gate, handle_mcp
+        self.relay = Relay(services.backend.redis)
+        self._open: dict[str, int] = {}
+
+    def stream(self, request: AnyRequest) -> Stream:
+        visit, limit = visit_of(request), self._services.settings.max_streams
+        tenant = visit.admitted[0].name
+        if len(self.relay) >= limit or self._open.get(tenant, 0) >= max(1, limit // 2):
+            message = "Too many streams are open. Use streamable HTTP on this URL, or try again."
+            raise Refusal(503, "TooManyStreams", message, {"Retry-After": "5"})
+        return Stream(
+            self._events(request, visit, tenant),
+            media_type="text/event-stream",
+            headers=STREAM_HEADERS,
+        )
+
+    async def message(self, request: AnyRequest) -> Response[bytes]:
+        session, owner = request.query_params[SESSION], _owner(visit_of(request))
+        try:
+            if not await self.relay.send(session, owner, ""):
+                raise Refusal(
+                    404, "NoSuchSession", "That session has ended. Open the stream again."
+                )
+            status, body = await self._answer(request)
+            if status >= 400:
+                return Response(body, status_code=status, media_type="application/json")
+            await self.relay.send(session, owner, body.decode())
+        except RedisAway as away:
+            raise Refusal(503, "Unavailable", str(away.as_error()), {"Retry-After": "2"}) from None
+        return Response(b"Accepted", status_code=202, media_type="text/plain")
+
+    async def _events(self, request: AnyRequest, visit: Visit, tenant: str) -> AsyncIterator[str]:
+        self._open[tenant] = self._open.get(tenant, 0) + 1
+        try:
+            with self.relay.open(_owner(visit)) as (session, replies):
+                query = urlencode({**request.query_params, SESSION: session})
+                path = request.scope["raw_path"].decode("latin-1").partition("?")[0].lstrip("/")
+                # A proxy that serves us under a path takes it off before we see the request.
+                prefix = urlsplit(self._services.settings.public_url or "").path
+                yield f"event: endpoint\ndata: {prefix}/{path}?{query}\n\n"
+                while not self._services.stopping.is_set() or not replies.empty():
+                    try:
+                        reply = await asyncio.wait_for(replies.get(), RECHECK_EVERY)
+                    except TimeoutError:
+                        reply = ""
+                    if reply is None:
+                        return
+                    await self._gate.recheck(visit)
+                    yield f"event: message\ndata: {reply}\n\n" if reply else ": keep-alive\n\n"
+        except Refusal as refusal:
+            self._services.witness.refused(visit, refusal)
+            yield f": {refusal}\n\n"
+        finally:
+            self._open[tenant] -= 1
+
+    async def _answer(self, request: AnyRequest) -> tuple[int, bytes]:
+        status, body = 500, bytearray()
+
+        async def collect(message: MutableMapping[str, Any]) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            body.extend(message.get("body", b""))
+
+        await self._handle_mcp(request.scope, request.receive, collect)
+        return status, bytes(body)
+
+
+def _owner(visit: Visit) -> str:
+    tenant, caller = visit.admitted
+    return f"{tenant.name} {caller.name}"

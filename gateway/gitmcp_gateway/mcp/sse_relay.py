@@ -1,0 +1,86 @@
+"""Carrying a legacy SSE session's replies to the replica that holds its stream.
+
+Any replica answers a session's POST, under the usual checks, so only the reply has to travel.
+"""
+
+import asyncio
+import hashlib
+import logging
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from gitmcp.redis.connection import RedisAway, RedisConnection
+
+log = logging.getLogger(__name__)
+
+_PREFIX = "gitmcp:sse:"
+_UNREAD = 32
+_SILENCE = 5.0
+
+
+class Relay:
+    def __init__(self, redis: RedisConnection | None) -> None:
+        self._redis = redis
+        self._replica = secrets.token_hex(8)
+        self._streams: dict[str, asyncio.Queue[str | None]] = {}
+
+    def __len__(self) -> int:
+        return len(self._streams)
+
+    @contextmanager
+    def open(self, owner: str) -> Iterator[tuple[str, asyncio.Queue[str | None]]]:
+        """A new session's id, and where its replies arrive; None ends it."""
+        session = f"{self._replica}-{secrets.token_hex(16)}"
+        key = _key(session, owner)
+        self._streams[key] = asyncio.Queue()
+        try:
+            yield session, self._streams[key]
+        finally:
+            self._streams.pop(key, None)
+
+    async def send(self, session: str, owner: str, message: str) -> bool:
+        """False if no such stream is open. An empty message only asks that."""
+        replica, key = session.partition("-")[0], _key(session, owner)
+        if replica == self._replica:
+            return self._deliver(key, message)
+        if self._redis is None or not (replica.isalnum() and len(replica) == len(self._replica)):
+            return False
+        async with self._redis.use() as redis:
+            return bool(await redis.publish(_PREFIX + replica, key + message))
+
+    async def listen(self) -> None:
+        if self._redis is None:
+            return
+        from redis import RedisError
+
+        while True:
+            with suppress(RedisError, OSError, RedisAway):
+                async with self._redis.client.pubsub() as channel:
+                    await asyncio.wait_for(channel.subscribe(_PREFIX + self._replica), _SILENCE)
+                    unanswered = False
+                    while True:
+                        heard = await channel.get_message(timeout=_SILENCE)
+                        if heard is None:  # Only a ping tells a quiet connection from a dead one.
+                            if unanswered:
+                                break
+                            await asyncio.wait_for(channel.ping(), _SILENCE)
+                        elif heard["type"] == "message":
+                            self._deliver(heard["data"][:64], heard["data"][64:])
+                        unanswered = heard is None
+            await asyncio.sleep(0.5)
+
+    def _deliver(self, key: str, message: str) -> bool:
+        stream = self._streams.get(key)
+        if stream is None:
+            return False
+        if stream.qsize() >= _UNREAD:  # The client has stopped reading.
+            self._streams.pop(key).put_nowait(None)
+        elif message:
+            stream.put_nowait(message)
+        return True
+
+
+def _key(session: str, owner: str) -> str:
+    """A session is its opener's alone: under another caller, its id leads nowhere."""
+    return hashlib.sha256(f"{session} {owner}".encode()).hexdigest()

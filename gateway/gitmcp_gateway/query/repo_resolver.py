@@ -1,0 +1,143 @@
+"""Which repositories a caller may see or have added, and so which snapshot answers a call."""
+
+import math
+import time
+from dataclasses import dataclass
+
+from gitmcp import durations
+from gitmcp.catalog.records import RepoRecord, TenantRecord
+from gitmcp.control import on_demand
+from gitmcp.control.tenant_policy import policy_violation
+from gitmcp.control.work_requests import Desk, WorkRequest
+from gitmcp.errors import UrlBlocked, no_such_repository
+from gitmcp.github.repositories import Repository
+from gitmcp.resources.repo import PublishedSnapshot, checked_repository
+from gitmcp.telemetry.tracing import traceparent
+from gitmcp_gateway.caller import Caller
+from gitmcp_gateway.endpoints import Target
+from gitmcp_gateway.query.backend import Backend
+from gitmcp_gateway.query.public_repositories import PublicRepositories
+from gitmcp_gateway.query.version_resolver import VersionChooser, folder_in, not_yet
+
+
+@dataclass(frozen=True)
+class Asker:
+    tenant: TenantRecord
+    caller: Caller
+
+
+@dataclass(frozen=True)
+class Found:
+    record: RepoRecord
+    snapshot: PublishedSnapshot
+    folder: str = ""
+
+
+class Finder:
+    def __init__(self, backend: Backend, desk: Desk) -> None:
+        self._backend, self._catalog, self.desk = backend, backend.catalog, desk
+        self._wait = durations.seconds(backend.settings.first_answer_wait)
+        self._public = PublicRepositories(backend.github, backend.settings)
+
+    def visible(self, asker: Asker) -> list[RepoRecord]:
+        records = self._catalog.repos(asker.tenant.name)
+        return [
+            r
+            for r in records
+            if self._may_see(asker, r) and not (r.on_demand and r.state == "failed")
+        ]
+
+    def record(self, asker: Asker, target: Target) -> RepoRecord | None:
+        """The one lookup of a repository. One that the caller may not see does not exist."""
+        tenant = asker.tenant.name
+        record = self._catalog.repo(tenant, target.repository)
+        if target.pages and (record is None or record.on_demand):
+            site = on_demand.pages_spec(target.pages, self._backend.settings).site or ""
+            declared = (r for r in self._catalog.repos(tenant) if r.is_site and not r.on_demand)
+            record = next(
+                (r for r in declared if f"{r.location.rstrip('/')}/".lower() == site.lower()),
+                record,
+            )
+            if record is None and not self._may_add(asker, target):
+                record = self._catalog.repo(tenant, target.pages)  # The site's source, at least.
+        return record if record and self._may_see(asker, record) else None
+
+    def hidden_sites(self, asker: Asker) -> list[RepoRecord]:
+        """The tenant's declared sites that this caller may not read."""
+        records = self._catalog.repos(asker.tenant.name)
+        return [r for r in records if r.is_site and not (r.on_demand or self._may_see(asker, r))]
+
+    def could_serve(self, asker: Asker, target: Target) -> bool:
+        return self.record(asker, target) is not None or self._may_add(asker, target)
+
+    async def find(
+        self, asker: Asker, target: Target, ref: str | None = None, wait: float = math.inf
+    ) -> Found:
+        """Waits a little for a first snapshot, which usually takes less than a retry would."""
+        deadline, ref = time.monotonic() + min(wait, self._wait), ref or target.ref
+        record = self.record(asker, target) or await self._add(asker, target, deadline)
+        versions = VersionChooser(
+            self._catalog,
+            self.desk,
+            asker.tenant.spec,
+            lambda name: self.record(asker, Target(name)),
+            deadline,
+        )
+        folder = ""
+        if target.tree:
+            record, snapshot = await versions.at_start_of(record, target.tree)
+            folder = folder_in(target.tree, snapshot)
+        if ref or not target.tree:
+            record, snapshot = await versions.named(record, ref or "")
+        return Found(record, snapshot, folder)
+
+    async def public_repository(self, asker: Asker, name: str) -> Repository:
+        """Raises unless GitHub says that it is public: the platform's token may see more."""
+        found = await self._public.look_up(asker.tenant.name, name)
+        if not self._may_add(asker, Target(found.full_name)):  # It may have changed owner.
+            raise no_such_repository(name)
+        return found
+
+    def _may_see(self, asker: Asker, record: RepoRecord) -> bool:
+        if not record.on_demand:
+            return asker.caller.may_read(record.repository)
+        return self._may_add(asker, Target(record.repository))
+
+    def _may_add(self, asker: Asker, target: Target) -> bool:
+        try:
+            checked_repository(target.repository)
+        except ValueError:
+            return False
+        allowed = on_demand.is_allowed(asker.tenant.spec, target.repository)
+        return allowed and asker.caller.may_read(on_demand.counts_as(target.repository))
+
+    async def _add(self, asker: Asker, target: Target, deadline: float) -> RepoRecord:
+        tenant, name, settings = asker.tenant, target.repository, self._backend.settings
+        if not self._may_add(asker, target):
+            raise no_such_repository(name)
+        if full := on_demand.lack_of_room(tenant.spec, self._catalog.repos(tenant.name)):
+            raise full
+        spec = (
+            on_demand.pages_spec(target.pages, settings)
+            if target.pages
+            else on_demand.repository_spec(name, settings)
+        )
+        if problem := policy_violation(spec, tenant.spec, settings):
+            raise UrlBlocked(str(problem))
+        if not target.pages:
+            await self.public_repository(asker, name)
+        await self.desk.submit(
+            WorkRequest(
+                kind="site" if target.pages else "repository",
+                tenant=tenant.name,
+                repository=target.pages or name,
+                trace=traceparent(),
+            )
+        )
+        await self._catalog.wait_until(
+            lambda: self.record(asker, target) is not None, max(0, deadline - time.monotonic())
+        )
+        if record := self.record(asker, target):
+            return record
+        full = on_demand.lack_of_room(tenant.spec, self._catalog.repos(tenant.name))
+        raise full or not_yet(name)

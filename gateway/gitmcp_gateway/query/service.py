@@ -1,0 +1,139 @@
+"""Answering from snapshots: finding them, the reply cache, and healing when one is lost."""
+
+import asyncio
+import hashlib
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from gitmcp import __version__
+from gitmcp.control.work_requests import Desk, WorkRequest
+from gitmcp.embedding.base import Embedder
+from gitmcp.errors import SnapshotMissing, StillIndexing, Unavailable
+from gitmcp.replies.reply import Reply
+from gitmcp.resources.repo import PublishedSnapshot
+from gitmcp.search.snapshot_cache import Library
+from gitmcp.search.snapshot_view import SnapshotView
+from gitmcp.telemetry.tracing import span
+from gitmcp_gateway.query.backend import Backend
+from gitmcp_gateway.query.fair_scheduler import LONGEST_PATIENCE, Turns
+from gitmcp_gateway.query.repo_resolver import Finder, Found
+from gitmcp_gateway.query.staleness import staleness
+
+T = TypeVar("T")
+
+_SECONDS_FOR_THE_MODEL = 5
+_SHORTEST_PATIENCE = 0.01
+_SECONDS_FOR_A_NEW_POINTER = 2
+
+
+@dataclass(frozen=True)
+class Answer:
+    reply: Reply
+    cache: str
+    """`hit`, `miss`, or empty if the cache is off."""
+
+
+class Answerer:
+    def __init__(
+        self, backend: Backend, desk: Desk, is_unattended: Callable[[], bool] = lambda: False
+    ) -> None:
+        self._is_unattended = is_unattended
+        self.backend = backend
+        self.finder = Finder(backend, desk)
+        self._library = Library(backend.store)
+        self._turns = Turns()
+
+    async def embedder(self, snapshots: Sequence[PublishedSnapshot]) -> Embedder | None:
+        if any(snapshot.semantic for snapshot in snapshots):
+            await self.backend.model.wait(_SECONDS_FOR_THE_MODEL)
+        return self.backend.model.embedder
+
+    async def cached(
+        self, found: Found, question: object, budget: int, compose: Callable[[int], Reply]
+    ) -> Answer:
+        """`question` is all that the reply depends on, beyond the snapshot and the budget."""
+        record, name, cache = found.record, found.snapshot.name, self.backend.cache
+        self.backend.usage.count(record.tenant, record.repository)
+        notice = f"\n\n{said}" if (said := self.staleness(found)) else ""
+        budget -= len(notice)
+        # A digest, so that no key holds a query's text.
+        digest = hashlib.sha256(
+            repr((__version__, question, found.folder, budget)).encode()
+        ).hexdigest()
+        reply, outcome = None, ""
+        if record.cache_ttl:
+            with span("cache"):
+                reply = await cache.get(name, digest)
+            outcome = "hit" if reply else "miss"
+        if reply is None:
+            reply = await self.read(record.tenant, lambda: compose(budget))
+            if record.cache_ttl and not reply.degraded:
+                await cache.put(name, digest, reply, record.cache_ttl)
+        return Answer(replace(reply, text=reply.text + notice) if notice else reply, outcome)
+
+    def staleness(self, found: Found) -> str:
+        return staleness(found, unattended=self._is_unattended())
+
+    def close_unpublished(self) -> None:
+        """An open snapshot keeps its disk space, even once it is deleted."""
+        records = self.backend.catalog.every_repo()
+        self._library.retain({s.name for record in records for s in record.snapshots})
+
+    async def read(self, tenant: str, compose: Callable[[], T]) -> T:
+        known = self.backend.catalog.tenants.get(tenant)
+        pace = 60 / known.spec.limits.requests_per_minute if known else LONGEST_PATIENCE
+        async with self._turns.take(tenant, min(max(pace, _SHORTEST_PATIENCE), LONGEST_PATIENCE)):
+            with span("store"):
+                return await asyncio.to_thread(compose)
+
+    def view(self, snapshot: PublishedSnapshot) -> SnapshotView:
+        """Blocks, so it is called from within `compose`."""
+        return self._library.open(snapshot.name)
+
+    def readable_views(self, snapshots: Sequence[PublishedSnapshot]) -> list[SnapshotView]:
+        """Those that open. They only add a note, so one that is lost fails no call."""
+        views = []
+        for snapshot in snapshots:
+            with suppress(SnapshotMissing):
+                views.append(self.view(snapshot))
+        return views
+
+    async def healing(self, attempt: Callable[[list[Found]], Awaitable[T]]) -> T:
+        """Runs an attempt, which lists what it reads. If that is lost, has it made again."""
+        for _ in range(2):
+            used: list[Found] = []
+            try:
+                return await attempt(used)
+            except SnapshotMissing:
+                await self._report_lost(used)
+        raise StillIndexing(
+            "Still indexing: a snapshot was lost and is being made again. Try again shortly."
+        )
+
+    async def _report_lost(self, used: list[Found]) -> None:
+        for found in used:
+            self._library.discard(found.snapshot.name)
+        # Of several, only those that fail again are at fault.
+        lost = [found for found in used if len(used) == 1 or not await self._opens(found)]
+        for found in lost:
+            with suppress(Unavailable):
+                await self.finder.desk.submit(
+                    WorkRequest(kind="missing", detail=found.snapshot.name)
+                )
+
+        def replaced() -> bool:
+            latest = (self.backend.catalog.repo(f.record.tenant, f.record.repository) for f in lost)
+            return all(
+                r is None or f.snapshot not in r.snapshots
+                for f, r in zip(lost, latest, strict=True)
+            )
+
+        await self.backend.catalog.wait_until(replaced, _SECONDS_FOR_A_NEW_POINTER)
+
+    async def _opens(self, found: Found) -> bool:
+        with suppress(SnapshotMissing):
+            await self.read(found.record.tenant, lambda: self.view(found.snapshot).files)
+            return True
+        return False

@@ -1,0 +1,29 @@
+"""Saying that a reply may be behind its source."""
+
+import time
+
+from gitmcp.snapshot import short_commit
+from gitmcp_gateway.query.repo_resolver import Found
+
+_CHECKS_MISSED, _SLACK = 3, 600
+
+
+def staleness(found: Found, *, unattended: bool) -> str:
+    """One sentence, or none."""
+    record, snapshot = found.record, found.snapshot
+    elapsed = time.time() - (record.fresh or snapshot.created.timestamp())
+    age = f"{elapsed / 60:.0f} min" if elapsed < 7200 else f"{elapsed / 3600:.0f} h"
+    if record.stale:
+        return (
+            f"May be stale: current {age} ago, and refreshing fails ({record.reason}). "
+            "This endpoint's web page has the remedy."
+        )
+    if record.interval and unattended:
+        return f"May be stale: current {age} ago, and the operator is not being heard from."
+    if commit := record.newer.get(snapshot.version):
+        state = "could not be indexed" if snapshot.version in record.unknown else "is being indexed"
+        return f"May be stale: the newer commit {short_commit(commit)} {state}."
+    overdue = time.time() - record.checked > _CHECKS_MISSED * record.interval + _SLACK
+    if record.interval and record.checked and overdue:
+        return f"May be stale: current {age} ago, and its check is overdue."
+    return ""

@@ -1,0 +1,88 @@
+"""One HTTP request: what is known of it so far, and how it is turned away."""
+
+import secrets
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import quote
+
+from litestar import Request
+from litestar.connection import ASGIConnection
+
+from gitmcp.catalog.records import TenantRecord
+from gitmcp_gateway.caller import Caller
+from gitmcp_gateway.endpoints import Endpoint
+
+Connection = ASGIConnection[Any, Any, Any, Any]
+AnyRequest = Request[Any, Any, Any]
+
+SCOPE_KEY = "gitmcp.visit"
+_JSON_RPC_SERVER_ERROR = -32000
+
+
+@dataclass
+class Visit:
+    started: float
+    address: str
+    trace_id: str = field(default_factory=lambda: secrets.token_hex(16))
+    path: str = field(default="", repr=False)
+    asked_for: str = field(default="", repr=False)
+    """The repository that the path seems to name, for the record of a refusal at the gate."""
+    token: str = field(default="", repr=False)
+    body: bytes = field(default=b"", repr=False)
+    tenant: TenantRecord | None = None
+    caller: Caller | None = None
+    authenticated: float = 0
+    """When the credential was last checked, by the monotonic clock."""
+    audited: bool = False
+    endpoint: Endpoint | None = None
+    extra: dict[str, Any] = field(default_factory=dict)
+    """Keys for beside a tool result's content, which the SDK's model would drop."""
+
+    @property
+    def admitted(self) -> tuple[TenantRecord, Caller]:
+        if self.tenant is None or self.caller is None:
+            raise Refusal(403, "NoAccessRule", "This request did not pass the gate.")
+        return self.tenant, self.caller
+
+
+def visit_of(connection: Any) -> Visit:
+    """From Litestar's request or the SDK's."""
+    return visit_in(connection.scope)
+
+
+def visit_in(scope: Any) -> Visit:
+    visit: Visit = scope[SCOPE_KEY]
+    return visit
+
+
+def path_of(connection: Connection) -> str:
+    """As the client wrote it, since OAuth compares URLs letter by letter; and safe in a header."""
+    return quote(connection.scope["raw_path"].partition(b"?")[0], safe="/%:@!$&'()*+,;=")
+
+
+class Refusal(Exception):
+    is_audited = True
+
+    def __init__(
+        self,
+        status: int,
+        reason: str,
+        message: str,
+        headers: dict[str, str] | None = None,
+        caller: str = "",
+    ) -> None:
+        super().__init__(message)
+        self.status = status
+        self.reason = reason
+        self.headers = headers or {}
+        self.caller = caller
+
+    @property
+    def body(self) -> dict[str, Any]:
+        """A JSON-RPC error, which MCP clients show and people can read."""
+        error = {
+            "code": _JSON_RPC_SERVER_ERROR,
+            "message": str(self),
+            "data": {"reason": self.reason},
+        }
+        return {"jsonrpc": "2.0", "id": None, "error": error}

@@ -1,1 +1,0 @@
-"""The HTTP routes. Each names its rule of access."""

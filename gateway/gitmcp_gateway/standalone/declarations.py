@@ -1,0 +1,158 @@
+"""What the command line and the manifests ask to be served."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gitmcp.control.admission import admit
+from gitmcp.errors import GitMcpError, InvalidInput, InvalidSecret
+from gitmcp.resources.common import DEFAULT_TENANT, Metadata
+from gitmcp.resources.repo import DEFAULT_INTERVAL, GitMcpRepo, RepoSpec
+from gitmcp.resources.tenant import OPEN_DESPITE_KEYS, GitMcpTenant, webhook_secret_in
+from gitmcp.settings import Settings
+from gitmcp.sources.address import parse_source
+from gitmcp.sources.credentials import Credential, UsersOwn, from_secret
+from gitmcp.text.git_urls import is_remote
+from gitmcp_gateway.access.hosts import is_loopback
+from gitmcp_gateway.access.rate_limit import UNLIMITED
+from gitmcp_gateway.standalone.manifests import Manifests, load_manifests
+
+LOCAL_INTERVAL = "10s"
+_IMPLIED = "implied"
+
+
+@dataclass(frozen=True)
+class Declared:
+    repo: GitMcpRepo
+    tenant: str
+    credential: Credential | GitMcpError = field(default_factory=UsersOwn)
+    """Or why there is none: that fails this repository alone."""
+    hosts: list[str] = field(default_factory=list)
+    on_demand: bool = False
+
+    @property
+    def place(self) -> tuple[str, str]:
+        return self.tenant, self.repo.spec.repository.lower()
+
+
+@dataclass
+class Declarations:
+    tenants: list[GitMcpTenant]
+    repos: list[Declared]
+    refused: dict[str, GitMcpError]
+    refusals: list[tuple[str, str]] = field(default_factory=list)
+    webhook_secrets: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+def declare(
+    sources: Sequence[str],
+    files: Sequence[Path],
+    settings: Settings,
+    *,
+    default_was_declared: bool = False,
+) -> Declarations:
+    """A `default` tenant that goes missing from the manifests is shut, not opened to everyone."""
+    manifests = load_manifests(files)
+    tenants = dict(manifests.tenants)
+    tenants.setdefault(DEFAULT_TENANT, _default_tenant(settings, shut=default_was_declared))
+    admission = admit(tenants.values(), manifests.repos.values())
+    repos = [
+        Declared(
+            repo,
+            tenant.metadata.name,
+            _credential(repo, manifests),
+            tenant.spec.url_fetch.allow if repo.spec.site else [],
+        )
+        for key, repo in manifests.repos.items()
+        if (tenant := admission.admitted.get(key))
+    ]
+    for source in dict.fromkeys(sources):
+        declared = Declared(repo_for(source, settings), DEFAULT_TENANT)
+        if any(other.place == declared.place for other in repos):
+            raise InvalidInput(
+                f"Two sources are named {declared.repo.spec.repository}. "
+                "Give one a name of its own, as in owner/other-name=SOURCE."
+            )
+        repos.append(declared)
+    result = Declarations(list(tenants.values()), repos, admission.refused, admission.refusals())
+    result.warnings += [f"{key} is not served: {error}" for key, error in admission.refused.items()]
+    result.warnings += [
+        f"Warning: {path} declares no GitMcpRepo, GitMcpTenant or Secret. Check the file."
+        for path in manifests.empty
+    ]
+    for name, tenant in tenants.items():
+        _read_webhook_secret(tenant, manifests, result)
+        if tenant.spec.auth.ignores_credentials:
+            result.warnings.append(f"Warning about the tenant {name}: {OPEN_DESPITE_KEYS}")
+        offers = tenant.spec.on_demand.enabled or any(each.tenant == name for each in repos)
+        if tenant.spec.auth.anonymous and offers and not is_loopback(settings.host):
+            result.warnings.append(
+                f"Warning: the tenant {name} is anonymous, and {settings.host} is not loopback, so "
+                "anyone who can reach this port can read its repositories. Give it keys with -f."
+            )
+    return result
+
+
+def is_implied(tenant: GitMcpTenant) -> bool:
+    return tenant.metadata.uid == _IMPLIED
+
+
+def _default_tenant(settings: Settings, *, shut: bool) -> GitMcpTenant:
+    """On loopback only its own user can call, so it may fetch anything public, without limits."""
+    spec: dict[str, object] = {
+        "auth": {"anonymous": not shut},
+        "limits": {"repositories": UNLIMITED},
+    }
+    if is_loopback(settings.host) and not shut:
+        spec["limits"] = {"repositories": UNLIMITED, "requestsPerMinute": UNLIMITED}
+        spec |= {"onDemand": {"enabled": True}, "urlFetch": {"allow": ["*"]}}
+    return GitMcpTenant.model_validate(
+        {"metadata": {"name": DEFAULT_TENANT, "uid": _IMPLIED}, "spec": spec}
+    )
+
+
+def repo_for(source: str, settings: Settings) -> GitMcpRepo:
+    address = parse_source(source, settings.github_url)
+    local = address.url is not None and not is_remote(address.url)
+    spec = RepoSpec(
+        repository=address.repository,
+        url=address.url,
+        ref=address.ref,
+        interval=settings.interval or (LOCAL_INTERVAL if local else DEFAULT_INTERVAL),
+    )
+    name = hashlib.sha256(address.repository.lower().encode()).hexdigest()[:16]
+    return GitMcpRepo(metadata=Metadata(name=f"source-{name}"), spec=spec)
+
+
+def _credential(repo: GitMcpRepo, manifests: Manifests) -> Credential | GitMcpError:
+    if repo.spec.secret_ref is None:
+        return UsersOwn()
+    name = f"{repo.metadata.namespace}/{repo.spec.secret_ref.name}"
+    if name not in manifests.secrets:
+        return _absent(name)
+    try:
+        return from_secret(name, manifests.secrets[name])
+    except InvalidSecret as error:
+        return error
+
+
+def _read_webhook_secret(tenant: GitMcpTenant, manifests: Manifests, result: Declarations) -> None:
+    if tenant.spec.webhook is None:
+        return
+    name = tenant.spec.webhook.secret_ref.name
+    # There is no platform namespace here, so any will do, the tenant's own first.
+    keys = [f"{namespace}/{name}" for namespace in tenant.namespaces]
+    keys += [key for key in manifests.secrets if key.endswith(f"/{name}")]
+    try:
+        values = next((manifests.secrets[key] for key in keys if key in manifests.secrets), None)
+        if values is None:
+            raise _absent(name)
+        result.webhook_secrets[tenant.metadata.name] = webhook_secret_in(name, values)
+    except InvalidSecret as error:
+        result.warnings.append(f"The webhook of {tenant.metadata.name} is off: {error}")
+
+
+def _absent(name: str) -> InvalidSecret:
+    return InvalidSecret(f"The Secret {name} is in none of the manifests. Add it with -f.")

@@ -1,0 +1,42 @@
+"""Setting up the one-process platform that `serve` and `search` both run."""
+
+import os
+
+from prometheus_client import CollectorRegistry
+
+from gitmcp.control.metrics import IndexMetrics
+from gitmcp.control.source_checker import Inspector
+from gitmcp.errors import InvalidInput
+from gitmcp.redis.connection import RedisConnection
+from gitmcp.settings import Settings
+from gitmcp_gateway.commands.terminal import Terminal
+from gitmcp_gateway.query.backend import Backend
+from gitmcp_gateway.standalone.controller import LocalController
+from gitmcp_gateway.standalone.reconciler import Workshop
+from gitmcp_gateway.standalone.worker_pool import Workers
+
+
+def assemble(
+    settings: Settings, terminal: Terminal, registry: CollectorRegistry
+) -> LocalController:
+    _prepare_data_folder(settings)
+    backend = Backend.open(settings, RedisConnection.open(settings))
+    public = settings.metrics_port is None
+    metrics = IndexMetrics(registry, backend.catalog, backend.github.ledger, public=public)
+    inspector = Inspector(settings, backend.github)
+    return LocalController(
+        Workshop(backend, inspector, Workers(settings), metrics, terminal.show_progress)
+    )
+
+
+def _prepare_data_folder(settings: Settings) -> None:
+    folder = settings.data_dir
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # It may hold private code.
+        cause = "" if os.access(folder, os.W_OK) else "Permission denied"
+    except OSError as error:
+        cause = "it is a file" if folder.is_file() else str(error.strerror)
+    if cause:
+        raise InvalidInput(
+            f"Cannot keep data in {folder}: {cause}. Choose another with --data-dir."
+        )

@@ -1,0 +1,103 @@
+"""Making one tool call for an admitted visit. MCP and the chat both come through here."""
+
+import asyncio
+import logging
+from dataclasses import dataclass, field
+from typing import Any
+
+from gitmcp.errors import FileNotFound, GitMcpError, RepositoryNotFound, Unavailable, UrlBlocked
+from gitmcp.replies.reply import CHARACTERS_PER_TOKEN, clipped
+from gitmcp.telemetry.logs import log_traceback
+from gitmcp.text.fencing import inline
+from gitmcp_gateway.endpoints import Endpoint
+from gitmcp_gateway.observability.recorder import CallRecord
+from gitmcp_gateway.query.repo_resolver import Asker
+from gitmcp_gateway.request_context import Visit
+from gitmcp_gateway.services import Services
+from gitmcp_gateway.tools.arguments import MIN_TOKENS, UrlArguments, schema_of
+from gitmcp_gateway.tools.base import Call
+from gitmcp_gateway.tools.toolsets import tools_of
+
+log = logging.getLogger(__name__)
+
+LONGEST_CALL = 55
+"""Clients commonly give up after 60 s, and should get our error before their own."""
+_URL_STATUS = {UrlBlocked: "blocked", FileNotFound: "not_found", RepositoryNotFound: "not_found"}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    text: str
+    failed: bool = False
+    paths: tuple[str, ...] = ()
+    extra: dict[str, Any] = field(default_factory=dict)
+
+
+class UnknownTool(GitMcpError):
+    pass
+
+
+def describe_tools(endpoint: Endpoint) -> list[dict[str, Any]]:
+    """The name, description and input schema of each tool that is listed."""
+    target = endpoint.target
+    # Three descriptions hold the name, so a very long one is left out to keep the list short.
+    name = target.repository if target and len(target.repository) <= 80 else "this repository"
+    return [
+        {
+            "name": tool.name,
+            "description": tool.description.replace("{repository}", name),
+            "input_schema": schema_of(tool.arguments),
+        }
+        for tool in tools_of(endpoint).values()
+        if tool.listed
+    ]
+
+
+async def call_tool(services: Services, visit: Visit, name: str, given: object) -> Outcome:
+    """A tool's failure is an outcome. Raises `UnknownTool` only. Either way it is audited."""
+    assert visit.endpoint is not None
+    endpoint = visit.endpoint
+    tool = tools_of(endpoint).get(name)
+    record = CallRecord(
+        tool.name if tool else "", repository=endpoint.target.repository if endpoint.target else ""
+    )
+    budget, arguments = MIN_TOKENS * CHARACTERS_PER_TOKEN, None
+    try:
+        if tool is None:
+            listed = ", ".join(described["name"] for described in describe_tools(endpoint))
+            raise UnknownTool(f"Unknown tool {inline(name, 80)}. Tools here: {listed}.")
+        record.kind = tool.kind
+        arguments = tool.arguments.parse(given)
+        budget, record.query = arguments.budget, arguments.private_text
+        call = Call(
+            services.answerer, Asker(*visit.admitted), endpoint.target, record, endpoint.ref
+        )
+        try:
+            async with asyncio.timeout(LONGEST_CALL):
+                reply = await tool.run(call, arguments)
+        except TimeoutError:
+            raise Unavailable(f"The call took more than {LONGEST_CALL} s. Try again.") from None
+        record.found, record.paths = reply.found, reply.paths
+        text = reply.text + arguments.remark
+        outcome, status = Outcome(text, False, reply.paths, dict(reply.extra)), "success"
+    except GitMcpError as error:
+        record.reason = error.reason
+        if tool is None:
+            services.witness.called(visit, record)
+            raise
+        outcome, status = (
+            Outcome(clipped(str(error), budget) + (arguments.remark if arguments else ""), True),
+            _URL_STATUS.get(type(error), "error"),
+        )
+    except Exception as error:
+        record.reason = "InternalError"
+        log_traceback(log, record.kind, error)
+        outcome, status = (
+            Outcome("The server failed on this call. Its log has the cause.", True),
+            "error",
+        )
+    if isinstance(arguments, UrlArguments):
+        outcome.extra.update(url=arguments.url, status=status)
+    record.size = len(outcome.text)
+    services.witness.called(visit, record)
+    return outcome

@@ -1,0 +1,82 @@
+"""What an endpoint's page is about, found as a tool call would find it."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from gitmcp.catalog.records import RepoRecord
+from gitmcp.errors import FileNotFound, GitMcpError, RefNotFound, StillIndexing
+from gitmcp.replies.skipped_files import unsearched_under
+from gitmcp.resources.repo import PublishedSnapshot
+from gitmcp.snapshot import FileEntry
+from gitmcp_gateway.endpoints import CHAT, ENDINGS, Endpoint
+from gitmcp_gateway.query.repo_resolver import Asker
+from gitmcp_gateway.query.service import Answerer
+from gitmcp_gateway.tools.folder_scope import folder_of
+
+_SECONDS_FOR_A_VERSION = 2
+
+
+@dataclass
+class Subject:
+    endpoint: Endpoint
+    """With no ending left in its tree."""
+    state: str = ""
+    """`ready`, `stale`, `empty`, `indexing`, `failed` or `missing`; empty without a record."""
+    note: str = ""
+    record: RepoRecord | None = None
+    snapshot: PublishedSnapshot | None = None
+    left_out: list[FileEntry] = field(default_factory=list)
+    has_chat_folder: bool = False
+    """Then `/chat` after the endpoint leads into that folder."""
+
+
+def state_of(record: RepoRecord) -> str:
+    if record.state != "ready":
+        return record.state
+    return "stale" if record.stale else "empty" if record.reason == "NothingIndexed" else "ready"
+
+
+async def subject_of(endpoint: Endpoint, answerer: Answerer, asker: Asker) -> Subject:
+    """It adds no repository, but may ask for a version of one that is served."""
+    target = endpoint.target
+    record = answerer.finder.record(asker, target) if target else None
+    subject = Subject(_without_ending(endpoint), record=record)
+    if target is None or record is None:
+        return subject
+    subject.state, subject.note = state_of(record), record.message or record.progress
+    if record.default is None:
+        return subject
+    try:
+        found = await answerer.finder.find(asker, target, wait=_SECONDS_FOR_A_VERSION)
+    except StillIndexing as error:
+        return replace(subject, state="indexing", note=str(error))
+    except GitMcpError as error:
+        state = "missing" if isinstance(error, RefNotFound) else "failed"
+        return replace(subject, state=state, note=str(error))
+    subject.snapshot = found.snapshot
+    if stale := answerer.staleness(found):
+        subject.state, subject.note = "stale", record.message if record.stale else stale
+
+    def look_inside() -> None:
+        view = answerer.view(found.snapshot)
+        folder = folder_of(view, found.folder)
+        if endpoint.ending and target.tree and folder == found.folder:
+            subject.endpoint = replace(endpoint, ending="")  # A folder's name, or the ref's.
+        subject.left_out = unsearched_under(view, folder)
+        subject.has_chat_folder = (
+            bool(target.tree) and f"{folder}/{CHAT}".lstrip("/") in view.folders
+        )
+
+    with suppress(GitMcpError):  # The page is of use without the store.
+        try:
+            await answerer.read(asker.tenant.name, look_inside)
+        except FileNotFound as error:
+            subject.state, subject.note = "missing", str(error)
+    return subject
+
+
+def _without_ending(endpoint: Endpoint) -> Endpoint:
+    target = endpoint.target
+    if target is None or endpoint.ending not in ENDINGS or "/" not in target.tree:
+        return endpoint
+    return replace(endpoint, target=replace(target, tree=target.tree.rpartition("/")[0]))

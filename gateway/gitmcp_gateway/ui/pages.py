@@ -1,0 +1,139 @@
+"""The pages that a browser gets."""
+
+from collections import defaultdict
+from dataclasses import replace
+from http import HTTPStatus
+from typing import Any
+from urllib.parse import urlsplit
+
+from litestar import Response
+from pydantic import BaseModel, Field, ValidationError
+
+from gitmcp.catalog.records import RepoRecord
+from gitmcp.replies.reply import CHARACTERS_PER_TOKEN
+from gitmcp.replies.skipped_files import REMEDIES
+from gitmcp.snapshot import TOO_LARGE_TO_SEARCH, FileEntry, FileKind
+from gitmcp_gateway.chat import conversation
+from gitmcp_gateway.endpoints import CHAT, Endpoint
+from gitmcp_gateway.observability.recorder import CallRecord
+from gitmcp_gateway.query.repo_resolver import Asker
+from gitmcp_gateway.request_context import AnyRequest, Refusal, visit_of
+from gitmcp_gateway.services import Services
+from gitmcp_gateway.tools.base import Call
+from gitmcp_gateway.tools.dispatch import describe_tools
+from gitmcp_gateway.tools.names import server_name
+from gitmcp_gateway.tools.repo_tools import SEARCH_CODE, SEARCH_DOCS
+from gitmcp_gateway.tools.toolsets import tools_of
+from gitmcp_gateway.ui.client_configs import setups
+from gitmcp_gateway.ui.endpoint_status import state_of, subject_of
+from gitmcp_gateway.ui.links import Links, chat_path
+from gitmcp_gateway.ui.pasted_urls import endpoint_for
+from gitmcp_gateway.ui.rendering import render
+
+
+class _Pasted(BaseModel):
+    pasted: str = Field(max_length=2000)
+
+
+async def home(services: Services, request: AnyRequest) -> Response[str]:
+    asker = Asker(*visit_of(request).admitted)
+    records = services.answerer.finder.visible(asker)
+    return render(
+        "home.html",
+        links=Links.of(services, request),
+        records=sorted(records, key=lambda record: record.repository.lower()),
+        state_of=state_of,
+        on_demand=asker.tenant.spec.on_demand.enabled,
+        github_host=urlsplit(services.settings.github_url).hostname,
+    )
+
+
+async def endpoint(services: Services, request: AnyRequest) -> Response[str]:
+    visit, links = visit_of(request), Links.of(services, request)
+    assert visit.endpoint is not None
+    asker = Asker(*visit.admitted)
+    found = await subject_of(visit.endpoint, services.answerer, asker)
+    shown, record, target = found.endpoint, found.record, found.endpoint.target
+    in_chat = shown.ending == CHAT or request.query_params.get("view") == CHAT
+    subject: dict[str, Any] = {
+        "links": links,
+        "endpoint": shown,
+        "subject": found,
+        "in_chat": in_chat,
+        "title": target.repository if target else "All repositories",
+        "source": _web_address(record) if record else "",
+    }
+    if found.state == "missing":
+        return render("missing.html", status=404, **subject)
+    if in_chat:
+        models = services.settings.chat_models if services.settings.chat_url else []
+        return render("chat.html", models=models, limits=conversation.LIMITS, **subject)
+    anonymous = asker.tenant.spec.auth.anonymous
+    name = record.repository if record else target.repository if target else ""
+    return render(
+        "connect.html",
+        setups=setups(server_name(shown.repo), links.mcp(shown), needs_key=not anonymous),
+        # The badge of a tenant that needs a key counts nothing.
+        badge=links.badge(name, shown) if name and anonymous else "",
+        tools=describe_tools(shown),
+        searches={
+            "Docs": _tool_of_kind(shown, SEARCH_DOCS.kind),
+            "Code": _tool_of_kind(shown, SEARCH_CODE.kind),
+        },
+        left_out=_by_cause(found.left_out),
+        characters_per_token=CHARACTERS_PER_TOKEN,
+        **subject,
+    )
+
+
+def refusal(services: Services, request: AnyRequest, refused: Refusal) -> Response[str]:
+    links = Links.of(services, request)
+    if refused.reason == "NoSuchTenant" and request.url.path == "/":
+        return render("tenants.html", links=links)
+    return render(
+        "key.html" if refused.status == HTTPStatus.UNAUTHORIZED else "refusal.html",
+        status=refused.status,
+        headers=refused.headers,
+        links=links,
+        refused=refused,
+        title=HTTPStatus(refused.status).phrase.capitalize(),
+    )
+
+
+async def convert(services: Services, request: AnyRequest) -> dict[str, Any]:
+    """For the landing page's box."""
+    visit, links = visit_of(request), Links.of(services, request)
+    asker, finder = Asker(*visit.admitted), services.answerer.finder
+    try:
+        pasted = _Pasted.model_validate_json(visit.body).pasted
+    except ValidationError:
+        raise Refusal(400, "BadRequest", "Send a URL of up to 2,000 characters.") from None
+    found = await endpoint_for(pasted, Call(services.answerer, asker, None, CallRecord("")))
+    if found is None or found.target is None:
+        return {
+            "note": "That names no repository. Try github.com/owner/repo or owner.github.io/repo."
+        }
+    name, is_served = found.target.repository, finder.could_serve(asker, found.target)
+    found = replace(found, ending="")
+    return {
+        "note": "" if is_served else f"{name} is not served here yet. Ask for it to be declared.",
+        "mcp": {"url": links.mcp(found), "link": links.page(found)},
+        "chat": {"url": links.tenant_url + chat_path(found), "link": links.chat(found)},
+    }
+
+
+def _by_cause(entries: list[FileEntry]) -> list[tuple[str, str, list[str]]]:
+    paths: dict[str, list[str]] = defaultdict(list)
+    for entry in entries:
+        is_skipped = entry.kind is FileKind.SKIPPED
+        paths[entry.detail if is_skipped else TOO_LARGE_TO_SEARCH].append(entry.path)
+    return [(cause, REMEDIES.get(cause, ""), paths[cause]) for cause in sorted(paths)]
+
+
+def _web_address(record: RepoRecord) -> str:
+    is_on_the_web = record.location.startswith(("https://", "http://"))
+    return record.location.removesuffix(".git") if is_on_the_web else ""
+
+
+def _tool_of_kind(shown: Endpoint, kind: str) -> str:
+    return next(tool.name for tool in tools_of(shown).values() if tool.kind == kind)

@@ -1,0 +1,67 @@
+"""From what a person pastes to an endpoint."""
+
+import posixpath
+import re
+from contextlib import suppress
+from urllib.parse import unquote, urlsplit
+
+from gitmcp.control import on_demand
+from gitmcp.errors import FileNotFound, GitMcpError
+from gitmcp.settings import Settings
+from gitmcp.sources.address import locate_remote
+from gitmcp.text.git_urls import host_of, without_credentials
+from gitmcp.web.url_policy import trusted_pages_host
+from gitmcp_gateway.endpoints import Endpoint, parse_endpoint
+from gitmcp_gateway.tools.base import Call
+from gitmcp_gateway.tools.live_pages import fetch_page, parse_url
+
+_SITE_HOST = re.compile(r"([a-z0-9-]+)\.(?:github|gitmcp)\.io")
+_VIEWS_OF_A_FILE = ("blob/", "raw/", "blame/")
+_ROOT_SITE = "_"
+
+
+async def endpoint_for(pasted: str, call: Call) -> Endpoint | None:
+    settings, text = call.answerer.backend.settings, without_credentials(pasted.strip())
+    try:
+        url = urlsplit(text if "://" in text else f"//{text}")
+        if site := _SITE_HOST.fullmatch(url.hostname or ""):
+            return await _site(site[1], unquote(url.path), call)
+        return _repository(text, settings)
+    except ValueError:
+        return None
+
+
+def _repository(text: str, settings: Settings) -> Endpoint | None:
+    address = locate_remote(
+        re.sub(r"^(\w+://)?gitmcp\.io/", "github.com/", text), settings.github_url
+    )
+    if address.url and host_of(address.url) not in ("github.com", host_of(settings.github_url)):
+        return None
+    if "." in address.repository.partition("/")[0] and not address.url:
+        return None  # `github.com/encode` is a host and an owner.
+    if not address.page:
+        return parse_endpoint(address.repository, None, address.ref, settings)
+    page = address.page
+    if page.startswith(_VIEWS_OF_A_FILE) and page.count("/") > 1:
+        page = posixpath.dirname(page)
+    return parse_endpoint(f"{address.repository}/{page}", None, None, settings)
+
+
+async def _site(owner: str, path: str, call: Call) -> Endpoint | None:
+    """A first folder is a project's site only if it has a front page. Else it is the owner's."""
+    settings, finder = call.answerer.backend.settings, call.answerer.finder
+    first = path.strip("/").partition("/")[0]
+    root = parse_endpoint(f"{owner}{on_demand.PAGES_SUFFIX}/{_ROOT_SITE}", None, None, settings)
+    project = parse_endpoint(f"{owner}{on_demand.PAGES_SUFFIX}/{first}", None, None, settings)
+    if not first or first.endswith((".html", ".htm")) or not (project and project.target):
+        return root
+    record = finder.record(call.asker, project.target)
+    if (record and record.default) or not finder.could_serve(call.asker, project.target):
+        return project
+    front = on_demand.pages_spec(project.target.pages, settings).site or ""
+    with suppress(GitMcpError):
+        try:
+            await fetch_page(call, parse_url(front), trusted_pages_host(front, settings))
+        except FileNotFound:
+            return root
+    return project

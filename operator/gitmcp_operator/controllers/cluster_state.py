@@ -1,0 +1,132 @@
+"""What the cluster declares, and which of it is admitted."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from pydantic import ValidationError
+
+from gitmcp.control import on_demand
+from gitmcp.control.admission import Admission, admit
+from gitmcp.control.tenant_policy import policy_violation
+from gitmcp.errors import DuplicateRepository, GitMcpError, InvalidInput, NoTenant, describe_invalid
+from gitmcp.resources.repo import GitMcpRepo
+from gitmcp.resources.tenant import GitMcpTenant
+from gitmcp_operator.jobs.manifest import IndexJob
+from gitmcp_operator.kube.client import Object
+from gitmcp_operator.kube.informer import Mirror
+from gitmcp_operator.settings import OperatorSettings
+
+R = TypeVar("R", GitMcpRepo, GitMcpTenant)
+
+
+@dataclass(frozen=True)
+class Parsed(Generic[R]):
+    resource: R
+    invalid: InvalidInput | None = None
+    """If set, the spec is a placeholder that grants nothing."""
+
+
+def _parsed(model: type[R], raw: Object, placeholder: Object) -> Parsed[R]:
+    raw = raw | {"apiVersion": None, "kind": None}
+    try:
+        return Parsed(model.model_validate(raw))
+    except ValidationError as error:
+        invalid = InvalidInput(f"{describe_invalid(error)}. Correct the resource.")
+    return Parsed(model.model_validate(raw | {"spec": placeholder, "status": None}), invalid)
+
+
+def parse_repo(raw: Object) -> Parsed[GitMcpRepo]:
+    return _parsed(GitMcpRepo, raw, {"repository": "invalid/invalid"})
+
+
+def parse_tenant(raw: Object) -> Parsed[GitMcpTenant]:
+    # It keeps its namespaces, or a younger tenant could take them over.
+    return _parsed(GitMcpTenant, raw, {"namespaces": raw.get("spec", {}).get("namespaces")})
+
+
+class Cluster:
+    def __init__(self, settings: OperatorSettings) -> None:
+        self._settings = settings
+        self.on_repo: Callable[[str], None] = lambda key: None
+        self.on_rules: Callable[[], None] = lambda: None
+        """Something changed that may admit or refuse any repository."""
+        self.repos = Mirror(parse_repo, self._repo_changed)
+        self.tenants = Mirror(parse_tenant, self._tenant_changed)
+        self.jobs = Mirror(IndexJob.parse, self._job_changed)
+        self.admission = Admission()
+        self._outdated = True
+
+    def repo(self, key: str) -> GitMcpRepo | None:
+        parsed = self.repos.items.get(key)
+        return parsed.resource if parsed else None
+
+    def tenant(self, name: str) -> GitMcpTenant | None:
+        parsed = self.tenants.items.get(name)
+        return parsed.resource if parsed else None
+
+    def jobs_of(self, key: str) -> list[IndexJob]:
+        return [job for job in self.jobs.items.values() if job.repo_key == key]
+
+    def on_demand_tenant(self, repo: GitMcpRepo) -> str | None:
+        """The label counts only in our own namespace, where no tenant can write."""
+        ours = repo.metadata.namespace == self._settings.namespace
+        return repo.metadata.labels.get(on_demand.TENANT_LABEL) if ours else None
+
+    def readmit(self) -> bool:
+        """Brings `admission` up to date, and says whether it had to."""
+        if not self._outdated:
+            return False
+        self._outdated = False
+        live = [p for p in self.repos.items.values() if not p.resource.metadata.deletion_timestamp]
+        valid = [parsed.resource for parsed in live if not parsed.invalid]
+        tenants = [parsed.resource for parsed in self.tenants.items.values()]
+        admission = admit(tenants, (repo for repo in valid if not self.on_demand_tenant(repo)))
+        admission.refused |= {p.resource.key: p.invalid for p in live if p.invalid}
+        for repo in valid:
+            problem = self._admit_on_demand(repo, admission)
+            if tenant := admission.admitted.get(repo.key):
+                problem = policy_violation(repo.spec, tenant.spec, self._settings)
+            if problem:
+                admission.admitted.pop(repo.key, None)
+                admission.refused[repo.key] = problem
+        self.admission = admission
+        return True
+
+    def _admit_on_demand(self, repo: GitMcpRepo, admission: Admission) -> GitMcpError | None:
+        name = self.on_demand_tenant(repo)
+        if name is None:
+            return None
+        tenant, place = self.tenant(name), (name, repo.spec.repository.lower())
+        if tenant is None or not on_demand.is_allowed(tenant.spec, repo.spec.repository):
+            return NoTenant(f"The tenant {name} no longer allows this repository on demand.")
+        if admission.holders.setdefault(place, repo.key) != repo.key:
+            return DuplicateRepository(f"{admission.holders[place]} has taken its place.")
+        admission.admitted[repo.key] = tenant
+        return None
+
+    def _repo_changed(
+        self, key: str, before: Parsed[GitMcpRepo] | None, after: Parsed[GitMcpRepo] | None
+    ) -> None:
+        if _edition(before) != _edition(after):
+            self._outdated = True
+            self.on_rules()
+        self.on_repo(key)
+
+    def _tenant_changed(
+        self, name: str, before: Parsed[GitMcpTenant] | None, after: Parsed[GitMcpTenant] | None
+    ) -> None:
+        self._outdated |= _edition(before) != _edition(after)
+        self.on_rules()
+
+    def _job_changed(self, key: str, before: IndexJob | None, after: IndexJob | None) -> None:
+        if job := after or before:
+            self.on_repo(job.repo_key)
+
+
+def _edition(parsed: Parsed[R] | None) -> object:
+    """Changes with anything that admission depends on, and not with the status."""
+    if parsed is None:
+        return None
+    metadata = parsed.resource.metadata
+    return metadata.uid, metadata.generation, metadata.deletion_timestamp, metadata.labels

@@ -1,0 +1,92 @@
+"""The pure function from what is declared and observed to the next thing to do."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gitmcp.control.lifecycle import Lifecycle, Step
+from gitmcp.resources.common import GROUP
+from gitmcp.resources.repo import GitMcpRepo
+from gitmcp_operator.jobs.manifest import IndexJob
+
+FINALIZER = f"{GROUP}/snapshots"
+
+
+@dataclass(frozen=True)
+class AddFinalizer:
+    pass
+
+
+@dataclass(frozen=True)
+class CleanUp:
+    pass
+
+
+@dataclass(frozen=True)
+class CancelJob:
+    job: IndexJob
+
+
+@dataclass(frozen=True)
+class CollectJob:
+    job: IndexJob
+
+
+@dataclass(frozen=True)
+class CheckSource:
+    pass
+
+
+@dataclass(frozen=True)
+class StartJob:
+    step: Step
+
+
+@dataclass(frozen=True)
+class Wait:
+    until: float = math.inf
+
+
+Action = AddFinalizer | CleanUp | CancelJob | CollectJob | CheckSource | StartJob | Wait
+
+
+def decide(
+    repo: GitMcpRepo | None,
+    life: Lifecycle | None,
+    jobs: Sequence[IndexJob],
+    *,
+    checking: bool,
+    now: float,
+) -> Action:
+    """`life` is None unless the repository is admitted; `checking` while its source is asked."""
+    live = sorted((job for job in jobs if not job.deleting), key=lambda job: job.created)
+    for position, job in enumerate(live):
+        if position > 0 or not _is_wanted(job, life):
+            return CancelJob(job)
+    if repo is None:
+        return Wait()
+    if repo.metadata.deletion_timestamp:
+        # A Pod that is still stopping could write after the clean-up.
+        return CleanUp() if FINALIZER in repo.metadata.finalizers and not jobs else Wait()
+    if life is None:
+        return Wait()
+    if FINALIZER not in repo.metadata.finalizers:
+        return AddFinalizer()
+    if live and live[0].finished:
+        return CollectJob(live[0])
+    if repo.spec.suspend or checking:
+        return Wait()
+    if now >= life.check_at:
+        return CheckSource()
+    if not live and (step := life.next_step(now)):
+        return StartJob(step)
+    return Wait(life.wake_at(now))
+
+
+def _is_wanted(job: IndexJob, life: Lifecycle | None) -> bool:
+    """One for an older commit runs on: with frequent pushes, none would otherwise ever finish."""
+    if life is None or job.task is None or not job.task.snapshot.startswith(f"{life.owner}-"):
+        return False
+    if life.is_shut:
+        return False
+    return life.survey is None or job.task.version in life.survey.wanted

@@ -1,0 +1,123 @@
+"""Keeping the store and the pointers in step: nothing orphaned, nothing missing."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from gitmcp import durations
+from gitmcp.catalog.usage import Usage
+from gitmcp.control.retention import Retention
+from gitmcp.errors import NewerFormat, SnapshotMissing, StoreUnavailable
+from gitmcp.indexing.task import resource_digest
+from gitmcp.replies.cache import ReplyCache
+from gitmcp.resources.repo import GitMcpRepo
+from gitmcp.snapshot import SnapshotName
+from gitmcp.stores.base import Store
+from gitmcp_operator.controllers.cluster_state import Cluster
+from gitmcp_operator.controllers.tracker import Tracker
+from gitmcp_operator.settings import OperatorSettings
+
+log = logging.getLogger(__name__)
+
+_SECONDS_TO_SPREAD = 120
+"""A network volume may hide a new folder from a gateway for a while."""
+
+
+@dataclass
+class Sweeper:
+    store: Store
+    cache: ReplyCache
+    usage: Usage
+    cluster: Cluster
+    tracker: Tracker
+    settings: OperatorSettings
+    enqueue: Callable[[str], None]
+    _asleep: dict[str, float] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._retention = Retention(self.store, self.cache)
+
+    async def run(self) -> None:
+        grace, said = durations.seconds(self.settings.grace_period), ""
+        while True:
+            try:
+                await self.sweep(grace)
+                said = ""
+            except StoreUnavailable as error:
+                if said != str(error):
+                    log.warning("%s", said := str(error))
+            await asyncio.sleep(min(30, max(0.5, grace / 4)))
+
+    async def sweep(self, grace: float) -> None:
+        published = self._published()  # Before the listing, so that each of these must be in it.
+        stored = set(await asyncio.to_thread(self.store.names))
+        self._forget(await asyncio.to_thread(self._lost, published - stored))
+        await self._retention.expire(
+            set(filter(SnapshotName.parse, stored)) - self._in_use(), grace
+        )
+        await self._rest_idle(time.time())
+
+    async def remove_all_of(self, repo: GitMcpRepo) -> None:
+        await self._retention.delete_beginning(resource_digest(repo))
+        tenant = repo.status.tenant
+        if tenant and self.tracker.find(tenant, repo.spec.repository) is None:
+            await self.usage.forget(tenant, repo.spec.repository)
+
+    async def reported_missing(self, name: str) -> None:
+        """A gateway could not read it. Damage may not show on opening, so its word counts."""
+        parts = SnapshotName.parse(name)
+        if parts is None or name not in self._published():
+            return
+        with suppress(StoreUnavailable, NewerFormat):
+            with suppress(SnapshotMissing):
+                made = (await asyncio.to_thread(self.store.open, name)).manifest.created
+                if time.time() - made.timestamp() < _SECONDS_TO_SPREAD:
+                    return
+            self._forget({name})
+
+    def _published(self) -> set[str]:
+        lives = (tracked.life for tracked in self.tracker.repos.values())
+        return {snapshot.name for life in lives for snapshot in life.snapshots.values()}
+
+    def _in_use(self) -> set[str]:
+        names = self._published() | {tracked.life.donor for tracked in self.tracker.repos.values()}
+        for parsed in self.cluster.repos.items.values():
+            names.update(snapshot.name for snapshot in parsed.resource.status.snapshots)
+        for job in self.cluster.jobs.items.values():
+            names.update((job.task.snapshot, *job.task.reuse) if job.task else ())
+        return names
+
+    def _lost(self, unlisted: Collection[str]) -> set[str]:
+        """A listing may show only what our key is allowed to list, so each is asked for by name."""
+        lost = set()
+        for name in unlisted:
+            try:
+                self.store.open(name)
+            except SnapshotMissing:
+                lost.add(name)
+            except NewerFormat:
+                continue
+        return lost
+
+    def _forget(self, names: Collection[str]) -> None:
+        for key, tracked in self.tracker.repos.items() if names else ():
+            if any(snapshot.name in names for snapshot in tracked.life.snapshots.values()):
+                log.warning("%s: its snapshot is gone from the store, and is made again", key)
+                tracked.life.forget(names)
+                self.enqueue(key)
+
+    async def _rest_idle(self, now: float) -> None:
+        idle, asleep = durations.seconds(self.settings.idle_after), {}
+        for tracked in list(self.tracker.repos.values()):
+            life = tracked.life
+            last_call = self.usage.last_call(life.tenant, life.spec.repository)
+            for snapshot in list(life.snapshots.values()):
+                if now - max(last_call, snapshot.created.timestamp()) > idle:
+                    if self._asleep.get(snapshot.name) != last_call:
+                        with suppress(SnapshotMissing):
+                            await asyncio.to_thread(self.store.deactivate, snapshot.name)
+                    asleep[snapshot.name] = last_call
+        self._asleep = asleep

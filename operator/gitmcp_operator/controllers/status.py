@@ -1,0 +1,172 @@
+"""Working out a resource's status. No I/O."""
+
+from datetime import UTC, datetime
+from typing import Literal, NamedTuple
+
+from gitmcp import durations
+from gitmcp.control.lifecycle import Lifecycle
+from gitmcp.control.source_state import DEFAULT
+from gitmcp.errors import GitMcpError
+from gitmcp.indexing.task import may_stand_in
+from gitmcp.resources.common import Condition
+from gitmcp.resources.endpoint_urls import endpoint_url
+from gitmcp.resources.repo import GitMcpRepo, PublishedSnapshot, RepoStatus, Withdrawn
+from gitmcp.resources.tenant import OPEN_DESPITE_KEYS, GitMcpTenant, TenantStatus
+from gitmcp.snapshot import ref_at_commit, short_commit
+
+READY, RECONCILING, STALLED = "Ready", "Reconciling", "Stalled"
+DELETING = "Deleting"
+_TIMES_EVERY = 3600
+"""Or each check of each unchanged repository would be a write to etcd."""
+
+
+class Finding(NamedTuple):
+    type: str
+    status: Literal["True", "False"]
+    reason: str
+    message: str
+
+
+def refused_status(repo: GitMcpRepo, error: GitMcpError, now: float, grace: float) -> RepoStatus:
+    generation = repo.metadata.generation
+    conditions = _conditions(_stalled(error), repo.status.conditions, generation, now)
+    withdrawn = _withdrawn(repo.status, "", now, grace)
+    status = RepoStatus(observed_generation=generation, conditions=conditions, withdrawn=withdrawn)
+    kept = ("last_fresh_at", "repository_id", "requested_refs") if withdrawn else ()
+    return status.model_copy(update={name: getattr(repo.status, name) for name in kept})
+
+
+def deleting_status(repo: GitMcpRepo, obstacle: GitMcpError | None, now: float) -> RepoStatus:
+    message = "It is no longer served. Its Jobs and snapshots are being deleted."
+    if obstacle:
+        message = f"It is no longer served, but its snapshots cannot be deleted yet. {obstacle}"
+    findings = [Finding(READY, "False", DELETING, message)]
+    conditions = _conditions(findings, repo.status.conditions, repo.metadata.generation, now)
+    return repo.status.model_copy(
+        update={"conditions": conditions, "endpoint": None, "commit": None}
+    )
+
+
+def ready_condition(conditions: list[Condition]) -> Condition | None:
+    return next((condition for condition in conditions if condition.type == READY), None)
+
+
+def served_status(
+    repo: GitMcpRepo, life: Lifecycle, *, queued: bool, handled: str | None, now: float
+) -> RepoStatus:
+    findings, generation = _findings(life, queued=queued), repo.metadata.generation
+    # As in Flux, the generation is observed once it is served or stalled, not while it is retried.
+    settled = any((f.type, f.status) in ((READY, "True"), (STALLED, "True")) for f in findings)
+    default = life.snapshots.get(DEFAULT)
+    grace, earlier = durations.seconds(life.settings.grace_period), repo.status
+    status = RepoStatus(
+        observed_generation=generation if settled else repo.status.observed_generation,
+        conditions=_conditions(findings, repo.status.conditions, generation, now),
+        tenant=life.tenant,
+        endpoint=endpoint_url(life.settings.public_url or "", life.tenant, life.spec.repository),
+        commit=default.commit if default else None,
+        snapshots=[life.snapshots[version] for version in sorted(life.snapshots)],
+        withdrawn=_withdrawn(earlier, life.owner, now, grace),
+        last_checked_at=earlier.last_checked_at,
+        last_fresh_at=earlier.last_fresh_at,
+        repository_id=life.repository_id,
+        requested_refs=life.requested,
+        last_handled_reconcile_at=handled,
+    )
+    written = earlier.last_checked_at.timestamp() if earlier.last_checked_at else 0
+    if not life.attempted or (status == earlier and life.attempted - written < _TIMES_EVERY):
+        return status
+    times = {"last_checked_at": life.attempted, "last_fresh_at": life.fresh}
+    return status.model_copy(update={name: _moment(t) if t else None for name, t in times.items()})
+
+
+def tenant_status(
+    tenant: GitMcpTenant, problem: GitMcpError | None, endpoint: str, repositories: int, now: float
+) -> TenantStatus:
+    warning = f" {OPEN_DESPITE_KEYS}" if tenant.spec.auth.ignores_credentials else ""
+    findings = [Finding(READY, "True", "Succeeded", f"The tenant is published.{warning}")]
+    if problem:
+        findings = _stalled(problem) if problem.needs_person else [_not_ready(problem)]
+    generation = tenant.metadata.generation
+    return TenantStatus(
+        observed_generation=generation,
+        conditions=_conditions(findings, tenant.status.conditions, generation, now),
+        endpoint=endpoint,
+        repositories=repositories,
+    )
+
+
+def _withdrawn(status: RepoStatus, owner: str, now: float, grace: float) -> Withdrawn | None:
+    """`owner` is empty for a resource that is refused."""
+
+    def is_foreign(snapshot: PublishedSnapshot) -> bool:
+        return not owner or not may_stand_in(snapshot, owner)
+
+    if gone := list(filter(is_foreign, status.snapshots)):
+        return Withdrawn(snapshots=gone, kept_until=_moment(now + grace))
+    earlier = status.withdrawn
+    is_kept = earlier and now < earlier.kept_until.timestamp()
+    return earlier if earlier and is_kept and all(map(is_foreign, earlier.snapshots)) else None
+
+
+def _moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(int(seconds), UTC)
+
+
+def _findings(life: Lifecycle, *, queued: bool) -> list[Finding]:
+    default = life.snapshots.get(DEFAULT)
+    if life.spec.suspend:
+        if default is None:
+            return [Finding(READY, "False", "Suspended", "Set spec.suspend to false to index it.")]
+        unchecked = f"Serving {short_commit(default.commit)}, unchecked."
+        return [Finding(READY, "True", "Suspended", unchecked)]
+    if failure := life.failure:
+        kept = f" Still serving {short_commit(default.commit)}." if default else ""
+        if failure.needs_person:
+            return _stalled(failure, kept)
+        retrying = Finding(RECONCILING, "True", "ProgressingWithRetry", "It is tried again.")
+        return [_not_ready(failure, kept), retrying]
+
+    assert life.survey is not None
+    progress = []
+    if step := next(life.steps(), None):
+        revision = life.survey.wanted[step.version]
+        what = ref_at_commit(revision.ref, revision.commit)
+        if step.upgrade and (problem := life.vectors_failure):
+            reason, message = problem.reason, f"Keyword search only. {problem}"
+        elif queued:
+            reason, message = "Queued", f"Waiting for a free Job to index {what}."
+        elif step.upgrade:
+            reason, message = "Embedding", f"Keyword search works; making the vectors of {what}."
+        else:
+            reason, message = "Indexing", f"Indexing {what}."
+        progress = [Finding(RECONCILING, "True", reason, message)]
+    as_declared = default is not None and default.name.startswith(life.owner)
+    if default is None or not as_declared or not life.survey.declared <= life.snapshots.keys():
+        return [progress[0]._replace(type=READY, status="False"), *progress]
+    if emptiness := life.emptiness:
+        return [_not_ready(emptiness), *progress] if progress else _stalled(emptiness)
+    serving = f"Serving {ref_at_commit(default.ref, default.commit)}. {life.warning}".rstrip()
+    return [Finding(READY, "True", "Succeeded", serving), *progress]
+
+
+def _not_ready(error: GitMcpError, more: str = "") -> Finding:
+    return Finding(READY, "False", error.reason, f"{error}{more}")
+
+
+def _stalled(error: GitMcpError, more: str = "") -> list[Finding]:
+    return [_not_ready(error, more), Finding(STALLED, "True", error.reason, str(error))]
+
+
+def _conditions(
+    findings: list[Finding], earlier: list[Condition], generation: int, now: float
+) -> list[Condition]:
+    since = {(old.type, old.status): old.last_transition_time for old in earlier}
+    return [
+        Condition(
+            **finding._asdict(),
+            observed_generation=generation,
+            last_transition_time=since.get(finding[:2], _moment(now)),
+        )
+        for finding in findings
+    ]

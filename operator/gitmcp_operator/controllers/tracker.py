@@ -1,0 +1,121 @@
+"""What the operator remembers of each admitted repository, and the catalog that follows from it.
+
+Nothing here awaits. So a tenant that turns anonymous, and the withdrawal of its private
+repositories, reach the catalog in one step.
+"""
+
+import asyncio
+import time
+from dataclasses import dataclass
+
+from gitmcp import durations
+from gitmcp.catalog.memory import Catalog
+from gitmcp.catalog.records import RepoRecord, TenantRecord
+from gitmcp.control.lifecycle import Lifecycle
+from gitmcp.indexing.task import may_stand_in, owner_of
+from gitmcp.resources.common import GROUP
+from gitmcp.resources.repo import GitMcpRepo
+from gitmcp.resources.tenant import GitMcpTenant
+from gitmcp_operator.controllers.cluster_state import Cluster
+from gitmcp_operator.controllers.status import ready_condition
+from gitmcp_operator.settings import OperatorSettings
+
+RECONCILE_AT = f"{GROUP}/reconcile-at"
+
+
+@dataclass
+class Tracked:
+    life: Lifecycle
+    handled: str | None
+    """The last reconcile-now annotation whose check has ended."""
+    asked: str | None
+    check: asyncio.Task[None] | None = None
+    secret_seen: int | None = None
+    """A hash of the Secret as last tried, to notice that it has been mended."""
+
+    @property
+    def checking(self) -> bool:
+        return self.check is not None and not self.check.done()
+
+
+class Tracker:
+    def __init__(self, cluster: Cluster, catalog: Catalog, settings: OperatorSettings) -> None:
+        self._cluster, self._catalog, self._settings = cluster, catalog, settings
+        self.grace = durations.seconds(settings.grace_period)
+        self.repos: dict[str, Tracked] = {}
+        self.webhook_secrets: dict[str, str] = {}
+        self._verdicts: dict[str, object] = {}
+
+    def follow(self) -> set[str]:
+        """Takes in every change of the rules, and returns the repositories that it touched."""
+        if not self._cluster.readmit():
+            return set()
+        admission = self._cluster.admission
+        verdicts: dict[str, object] = {key: str(error) for key, error in admission.refused.items()}
+        for key, tenant in admission.admitted.items():
+            metadata = self._cluster.repos.items[key].resource.metadata
+            verdicts[key] = (
+                tenant.metadata.uid,
+                tenant.spec.url_fetch,
+                metadata.uid,
+                metadata.generation,
+            )
+        keys = verdicts.keys() | self._verdicts.keys()
+        touched = {key for key in keys if verdicts.get(key) != self._verdicts.get(key)}
+        self._verdicts = verdicts
+        earlier = {key: self._drop(key) for key in touched}
+        for key in touched & admission.admitted.keys():
+            repo = self._cluster.repos.items[key].resource
+            self.repos[key] = self._track(repo, admission.admitted[key], earlier[key])
+            self._catalog.put(self.repos[key].life.record())
+        self.publish_tenants()
+        return touched
+
+    def publish_tenants(self) -> None:
+        for name in self._catalog.tenants.keys() - self._cluster.tenants.items.keys():
+            self._catalog.remove(name)
+        for name, parsed in self._cluster.tenants.items.items():
+            spec = parsed.resource.spec
+            secret = self.webhook_secrets.get(name, "") if spec.webhook else ""
+            self._catalog.put(TenantRecord(name=name, spec=spec, webhook_secret=secret))
+
+    def publish(self, key: str, tracked: Tracked, record: RepoRecord) -> None:
+        if self.repos.get(key) is tracked:
+            self._catalog.put(record)
+
+    def find(self, tenant: str, repository: str) -> tuple[str, Tracked] | None:
+        key = self._cluster.admission.holders.get((tenant, repository.lower()), "")
+        return (key, self.repos[key]) if key in self.repos else None
+
+    def _drop(self, key: str) -> Tracked | None:
+        if tracked := self.repos.pop(key, None):
+            self._catalog.remove(tracked.life.tenant, tracked.life.spec.repository)
+            if tracked.check:
+                tracked.check.cancel()
+        return tracked
+
+    def _track(self, repo: GitMcpRepo, tenant: GitMcpTenant, earlier: Tracked | None) -> Tracked:
+        name, status = tenant.metadata.name, repo.status
+        owner = owner_of(repo, name, self._settings)
+        now, is_on_demand = time.time(), self._cluster.on_demand_tenant(repo) is not None
+        known = list(earlier.life.snapshots.values() if earlier else status.snapshots)
+        if status.withdrawn and now < status.withdrawn.kept_until.timestamp():
+            known = [*status.withdrawn.snapshots, *known]
+        snapshots = {s.version: s for s in known if may_stand_in(s, owner)}
+        ready = None if is_on_demand else ready_condition(status.conditions)
+        life = Lifecycle(
+            repo.spec,
+            name,
+            owner,
+            self._settings,
+            # From the status, so that a restart makes no stale repository look fresh.
+            since=ready.last_transition_time.timestamp() if ready else now,
+            hosts=tenant.spec.url_fetch.allow,
+            on_demand=is_on_demand,
+            requested=list(status.requested_refs),
+            repository_id=status.repository_id if snapshots else None,
+            snapshots=snapshots,
+            fresh=status.last_fresh_at.timestamp() if snapshots and status.last_fresh_at else None,
+        )
+        handled = status.last_handled_reconcile_at
+        return Tracked(life, handled, asked=handled)

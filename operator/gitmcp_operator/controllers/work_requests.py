@@ -1,0 +1,94 @@
+"""Acting on what gateways ask for, as far as each tenant's rules allow."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from gitmcp.catalog.memory import Catalog
+from gitmcp.catalog.usage import Usage
+from gitmcp.control import on_demand
+from gitmcp.control.tenant_policy import policy_violation
+from gitmcp.control.work_requests import RedisDesk, WorkRequest
+from gitmcp.redis.connection import RedisAway
+from gitmcp_operator.controllers.cluster_state import Cluster
+from gitmcp_operator.controllers.garbage_collector import Sweeper
+from gitmcp_operator.controllers.tracker import Tracker
+from gitmcp_operator.kube.client import REPOS, Kube, KubeError
+from gitmcp_operator.settings import OperatorSettings
+
+log = logging.getLogger(__name__)
+
+_POLL = 0.2
+_LAPSE_CHECK = 2.0
+
+
+@dataclass(frozen=True)
+class Requests:
+    desk: RedisDesk
+    kube: Kube
+    cluster: Cluster
+    tracker: Tracker
+    catalog: Catalog
+    sweeper: Sweeper
+    usage: Usage
+    settings: OperatorSettings
+    enqueue: Callable[[str], None]
+
+    async def serve(self) -> None:
+        """A request that is lost is asked again by the next call, or covered by polling."""
+        while True:
+            with suppress(RedisAway):
+                for request in await self.desk.take_all():
+                    try:
+                        await self._handle(request)
+                    except KubeError as error:
+                        log.warning("Cannot serve %s on demand: %s", request.repository, error)
+            await asyncio.sleep(_POLL)
+
+    async def retire(self) -> None:
+        """Removes on-demand resources that are idle, displaced or no longer allowed."""
+        while True:
+            with suppress(RedisAway, KubeError):
+                await self.usage.mirror()
+                for key in [key for key in self.cluster.repos.items if self._has_lapsed(key)]:
+                    await self.kube.delete(REPOS.path(*key.split("/")))
+            await asyncio.sleep(_LAPSE_CHECK)
+
+    async def _handle(self, request: WorkRequest) -> None:
+        tenant = self.catalog.tenants.get(request.tenant)
+        if request.kind == "missing":
+            await self.sweeper.reported_missing(request.detail)
+        elif tenant is None:
+            return
+        elif request.kind in ("repository", "site"):
+            spec = on_demand.spec_to_add(request, self.catalog, self.settings)
+            if spec and not policy_violation(spec, tenant.spec, self.settings):
+                repo = on_demand.resource_for(request.tenant, spec, self.settings.namespace)
+                body = repo.model_dump(mode="json", exclude_defaults=True)
+                body |= {"apiVersion": repo.api_version, "kind": repo.kind}
+                created = await self.kube.create(REPOS.path(self.settings.namespace), body)
+                self.cluster.repos.put(created)
+                for key in self.tracker.follow():  # So that the next request finds it counted.
+                    self.enqueue(key)
+        elif found := self.tracker.find(request.tenant, request.repository):
+            on_demand.pass_on(request, found[1].life, tenant.spec, time.time())
+            self.enqueue(found[0])
+
+    def _has_lapsed(self, key: str) -> bool:
+        repo = self.cluster.repos.items[key].resource
+        name = self.cluster.on_demand_tenant(repo)
+        if name is None or repo.metadata.deletion_timestamp:
+            return False
+        if key in self.cluster.admission.refused:
+            return True
+        tenant, record = (
+            self.catalog.tenants.get(name),
+            self.catalog.repo(name, repo.spec.repository),
+        )
+        last_call = self.usage.last_call(name, repo.spec.repository)
+        return bool(
+            tenant and record and on_demand.has_lapsed(record, tenant.spec, last_call, time.time())
+        )
