@@ -21,7 +21,7 @@ from gitmcp import durations, versions
 from gitmcp.analysis.file_roles import Roles
 from gitmcp.errors import GitMcpError
 from gitmcp.indexing.analysis_cache import from_record
-from gitmcp.indexing.parser_sandbox import ANALYSER
+from gitmcp.indexing.parser_sandbox import PARSER_SANDBOX
 from gitmcp.parsing.formats import Format, format_of, suffix_of
 from gitmcp.parsing.grammars import GRAMMARS
 from gitmcp.search.query import Query
@@ -79,15 +79,17 @@ def mutated(text: str, others: list[str], chance: random.Random) -> str:
 
 def check_file(path: str, text: str) -> str:
     text = decode(text.encode()) or ""
-    made = ANALYSER.analyse(path, text, Role.MAIN, None)
+    made = PARSER_SANDBOX.analyse(path, text, Role.MAIN, None)
     if made is None:
         assert format_of(path) is Format.NOTEBOOK, "the file was lost"
         return "refused"
     entry, analysis = from_record(made.record, path, made.text)
     lines = made.text.split("\n")
-    for chunk in (each.chunk for each in analysis.chunks):
-        cited = "\n".join(lines[chunk.first_line - 1 : chunk.last_line])
-        assert chunk.text in cited if chunk.partial else chunk.text == cited, "a wrong citation"
+    for passage in (each.passage for each in analysis.passages):
+        cited = "\n".join(lines[passage.first_line - 1 : passage.last_line])
+        assert passage.text in cited if passage.partial else passage.text == cited, (
+            "a wrong citation"
+        )
     if entry.detail == CUT_BY_LINES:
         assert suffix_of(path) in GRAMMARS, "a parser of ours failed"
         return "cut by lines"

@@ -18,7 +18,7 @@ from gitmcp.embedding.onnx import OnnxEmbedder
 from gitmcp.replies.search import docs_reply
 from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.settings import Settings
-from gitmcp.snapshot import Chunk, Corpus, Vector
+from gitmcp.snapshot import Corpus, Passage, Vector
 from gitmcp.stores.base import Hit, Selection, Snapshot
 from gitmcp.stores.factory import open_store
 
@@ -29,16 +29,16 @@ _PLAIN_TOKENS = 256
 class WithVectors:
     """A snapshot whose chunks have other vectors."""
 
-    def __init__(self, snapshot: Snapshot, chunks: list[Chunk], vectors: list[Vector]) -> None:
-        self._snapshot, self._chunks, self._vectors = snapshot, chunks, np.array(vectors)
+    def __init__(self, snapshot: Snapshot, passages: list[Passage], vectors: list[Vector]) -> None:
+        self._snapshot, self._passages, self._vectors = snapshot, passages, np.array(vectors)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._snapshot, name)
 
     def nearest(self, vector: Vector, selection: Selection, limit: int) -> list[Hit]:
         cosines = self._vectors @ vector
-        ranked = (Hit(self._chunks[n], float(cosines[n])) for n in np.argsort(-cosines))
-        return [hit for hit in ranked if hit.chunk.role in selection.roles][:limit]
+        ranked = (Hit(self._passages[n], float(cosines[n])) for n in np.argsort(-cosines))
+        return [hit for hit in ranked if hit.passage.role in selection.roles][:limit]
 
 
 def measure(space: Workspace, report: Report) -> None:
@@ -69,27 +69,27 @@ def _compare(questions: QuestionSet, snapshot: Snapshot, settings: Settings) -> 
     folder = model_folder(settings.model)
     ours, plain = OnnxEmbedder(folder, settings), OnnxEmbedder(folder, settings, _PLAIN_TOKENS)
     everything = snapshot.nearest(ours.embed_query(""), Selection(Corpus.DOCS), 10**6)
-    chunks = [hit.chunk for hit in everything]
+    passages = [hit.passage for hit in everything]
 
     # An index run prepares the text of every chunk, and embeds a repeated text once.
     embed_once = cache(ours.embed_query)
 
-    def both(chunk: Chunk) -> tuple[float, float, Vector]:
-        our_time, _ = _timed(lambda: embed_once(embedded_text(chunk)))
+    def both(passage: Passage) -> tuple[float, float, Vector]:
+        our_time, _ = _timed(lambda: embed_once(embedded_text(passage)))
         return our_time, *_timed(
-            lambda: plain.embed_query(f"{' > '.join(chunk.trail)}\n{chunk.text}")
+            lambda: plain.embed_query(f"{' > '.join(passage.trail)}\n{passage.text}")
         )
 
     with ThreadPoolExecutor(2) as pool:
-        our_times, plain_times, vectors = zip(*pool.map(both, chunks), strict=True)
+        our_times, plain_times, vectors = zip(*pool.map(both, passages), strict=True)
 
     def answered(searched: Snapshot) -> int:
         view = SnapshotView(searched)
         return questions.score(lambda query: docs_reply(view, query, WHOLE, ours).text)["answered"]
 
-    other = cast(Snapshot, WithVectors(snapshot, chunks, list(vectors)))
+    other = cast(Snapshot, WithVectors(snapshot, passages, list(vectors)))
     times = sum(our_times), sum(plain_times)
-    return questions.repository, len(chunks), *times, answered(snapshot), answered(other)
+    return questions.repository, len(passages), *times, answered(snapshot), answered(other)
 
 
 def _timed(embed: Callable[[], Vector]) -> tuple[float, Vector]:

@@ -27,9 +27,9 @@ from gitmcp.indexing.run import run_index
 from gitmcp.indexing.task import IndexTask
 from gitmcp.replies.search import docs_reply
 from gitmcp.resources.repo import RepoSpec
-from gitmcp.search.snapshot_cache import Library
+from gitmcp.search.snapshot_cache import SnapshotCache
 from gitmcp.settings import Settings
-from gitmcp.sources.credentials import UsersOwn
+from gitmcp.sources.credentials import AmbientCredential
 from gitmcp.sources.factory import open_source
 from gitmcp.stores.base import Store
 from gitmcp.stores.factory import open_store
@@ -86,7 +86,7 @@ def measure(space: Workspace, report: Report) -> None:
                 store.deactivate(f"s{number}")
             _restart(server)  # Go hands memory back slowly.
             idle = private_megabytes(node.pid)
-            asleep = _in_new_process(server.address.settings, count, queries)
+            inactive = _in_new_process(server.address.settings, count, queries)
             rows.append(
                 {
                     "Disk for each, embedded (MB)": _disk(folder / "s0"),
@@ -101,7 +101,7 @@ def measure(space: Workspace, report: Report) -> None:
                     "A reader's memory, Weaviate (MB)": awake[1],
                     "Opening and searching one, embedded (ms)": embedded[0],
                     "… Weaviate, active (ms)": awake[0],
-                    "… Weaviate, asleep (ms)": asleep[0],
+                    "… Weaviate, asleep (ms)": inactive[0],
                 }
             )
     table = [(name, *(_shown(row[name]) for row in rows)) for name in rows[0]]
@@ -118,7 +118,9 @@ def _record(flask: QuestionSet) -> Recording:
     settings, recording = Settings.load(), Recording()
     spec = RepoSpec(repository=flask.repository, url=str(flask.folder))
     task = IndexTask(snapshot="flask", spec=spec, commit=flask.commit, vectors=True)
-    run_index(task, open_source(spec, UsersOwn(), settings), recording, settings).or_raise()
+    run_index(
+        task, open_source(spec, AmbientCredential(), settings), recording, settings
+    ).or_raise()
     return recording
 
 
@@ -135,7 +137,7 @@ def _search_each(given: dict[str, Any], count: int, queries: list[str]) -> tuple
         store.names()
         for query in queries:
             embedder.embed_query(query)
-        library, before = Library(store), private_megabytes(os.getpid())
+        library, before = SnapshotCache(store), private_megabytes(os.getpid())
         for number in chance.sample(range(count), count):
             started = time.perf_counter()
             docs_reply(library.open(f"s{number}"), chance.choice(queries), 8000, embedder)

@@ -1,7 +1,7 @@
 """Every failure that a person is meant to read.
 
 The message is one line that names the cause and the remedy. The class name is a stable reason,
-which reaches conditions and the JSON API. `needs_person` marks what a retry cannot mend.
+which reaches conditions and the JSON API. `permanent` marks what a retry cannot mend.
 Each derives directly from `GitMcpError`, which is how `error_for` finds it by its reason.
 """
 
@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 
 class GitMcpError(Exception):
-    needs_person: ClassVar[bool] = False
+    permanent: ClassVar[bool] = False
 
     @property
     def reason(self) -> str:
@@ -25,7 +25,7 @@ class GitMcpError(Exception):
 class InvalidInput(GitMcpError):
     """A source, manifest, setting or tool argument is wrong."""
 
-    needs_person = True
+    permanent = True
 
 
 class InvalidSecret(GitMcpError):
@@ -36,27 +36,27 @@ class InvalidSecret(GitMcpError):
 
 
 class NoTenant(GitMcpError):
-    needs_person = True
+    permanent = True
 
 
 class NamespaceClaimed(GitMcpError):
-    needs_person = True
+    permanent = True
 
 
 class DuplicateRepository(GitMcpError):
-    needs_person = True
+    permanent = True
 
 
 class RepositoryLimitReached(GitMcpError):
-    needs_person = True
+    permanent = True
 
 
 class HostNotAllowed(GitMcpError):
-    needs_person = True
+    permanent = True
 
 
 class PrivateInAnonymousTenant(GitMcpError):
-    needs_person = True
+    permanent = True
 
 
 class UrlBlocked(GitMcpError):
@@ -95,7 +95,7 @@ class QuotaSpent(GitMcpError):
 
 
 class RepositoryTooLarge(GitMcpError):
-    needs_person = True
+    permanent = True
 
 
 class NothingIndexed(GitMcpError):
@@ -124,7 +124,7 @@ class SnapshotMissing(GitMcpError):
 class NewerFormat(GitMcpError):
     """Stored data was written by a later release."""
 
-    needs_person = True
+    permanent = True
 
 
 # The platform itself is in trouble.
@@ -149,7 +149,7 @@ def no_such_repository(name: str) -> RepositoryNotFound:
     )
 
 
-def explained(error: Exception) -> GitMcpError:
+def as_gitmcp_error(error: Exception) -> GitMcpError:
     """Whatever goes wrong with one repository must not end the work on the others."""
     if isinstance(error, GitMcpError):
         return error

@@ -74,7 +74,7 @@ class FileEntry:
 
 
 @dataclass(frozen=True, slots=True)
-class Chunk:
+class Passage:
     """A passage: `text` is the file's text from offset `start`, on the lines given."""
 
     id: int
@@ -93,18 +93,18 @@ class Chunk:
     partial: bool = False
     """True for a piece of one very long line."""
 
-    def numbered(self, number: int) -> "Chunk":
+    def numbered(self, number: int) -> "Passage":
         """As `dataclasses.replace` would, in a third of the time."""
         place = self.path, self.corpus, self.role, self.start, self.first_line, self.last_line
-        return Chunk(number, *place, self.text, self.trail, self.symbols, self.partial)
+        return Passage(number, *place, self.text, self.trail, self.symbols, self.partial)
 
     def __hash__(self) -> int:
         return hash((self.id, self.path))
 
 
 @dataclass(frozen=True, slots=True)
-class IndexedChunk:
-    chunk: Chunk
+class IndexedPassage:
+    passage: Passage
     terms: list[str]
     """Analysed, in lower case and free of white space. A repeat counts."""
     vector: Vector | None = None

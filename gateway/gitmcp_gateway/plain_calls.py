@@ -23,7 +23,7 @@ from pydantic import ValidationError
 from starlette.requests import Request
 from starlette.responses import Response
 
-from gitmcp_gateway.request_context import visit_of
+from gitmcp_gateway.request_context import context_of
 
 Handler = Callable[[Any, Any, Any], Awaitable[None]]
 
@@ -49,7 +49,7 @@ def _tool_call_in(request: Request) -> types.JSONRPCRequest | None:
     if request.headers.get("content-type") != "application/json":
         return None
     try:
-        message = types.JSONRPCRequest.model_validate_json(visit_of(request).body, by_name=False)
+        message = types.JSONRPCRequest.model_validate_json(context_of(request).body, by_name=False)
     except ValidationError:
         return None
     return message if message.method == "tools/call" else None

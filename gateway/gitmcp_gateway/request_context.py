@@ -20,7 +20,7 @@ _JSON_RPC_SERVER_ERROR = -32000
 
 
 @dataclass
-class Visit:
+class RequestContext:
     started: float
     address: str
     trace_id: str = field(default_factory=lambda: secrets.token_hex(16))
@@ -41,18 +41,18 @@ class Visit:
     @property
     def admitted(self) -> tuple[TenantRecord, Caller]:
         if self.tenant is None or self.caller is None:
-            raise Refusal(403, "NoAccessRule", "This request did not pass the gate.")
+            raise HttpError(403, "NoAccessRule", "This request did not pass the gate.")
         return self.tenant, self.caller
 
 
-def visit_of(connection: Any) -> Visit:
+def context_of(connection: Any) -> RequestContext:
     """From Litestar's request or the SDK's."""
-    return visit_in(connection.scope)
+    return context_in(connection.scope)
 
 
-def visit_in(scope: Any) -> Visit:
-    visit: Visit = scope[SCOPE_KEY]
-    return visit
+def context_in(scope: Any) -> RequestContext:
+    context: RequestContext = scope[SCOPE_KEY]
+    return context
 
 
 def path_of(connection: Connection) -> str:
@@ -60,7 +60,7 @@ def path_of(connection: Connection) -> str:
     return quote(connection.scope["raw_path"].partition(b"?")[0], safe="/%:@!$&'()*+,;=")
 
 
-class Refusal(Exception):
+class HttpError(Exception):
     is_audited = True
 
     def __init__(

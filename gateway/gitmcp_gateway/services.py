@@ -7,19 +7,19 @@ from dataclasses import dataclass, field
 from gitmcp.catalog.memory import Catalog
 from gitmcp.settings import Settings
 from gitmcp_gateway.access.hosts import HostRules
-from gitmcp_gateway.access.rate_limit import Limiter
-from gitmcp_gateway.observability.recorder import Witness
+from gitmcp_gateway.access.rate_limit import RateLimiter
+from gitmcp_gateway.observability.recorder import CallRecorder
 from gitmcp_gateway.query.backend import Backend
-from gitmcp_gateway.query.service import Answerer
+from gitmcp_gateway.query.service import QueryService
 from gitmcp_gateway.request_context import Connection
 
 
 @dataclass(frozen=True)
 class Services:
     backend: Backend
-    answerer: Answerer
-    witness: Witness
-    limiter: Limiter
+    queries: QueryService
+    recorder: CallRecorder
+    limiter: RateLimiter
     hosts: HostRules
     own_url: str
     """The public URL, or else the address that is listened on."""

@@ -15,27 +15,27 @@ from gitmcp.catalog.memory import Catalog
 from gitmcp.catalog.replication import CatalogPublisher
 from gitmcp.catalog.usage import Usage
 from gitmcp.control.metrics import IndexMetrics
-from gitmcp.control.source_checker import Inspector
-from gitmcp.control.work_requests import RedisDesk
+from gitmcp.control.source_checker import SourceChecker
+from gitmcp.control.work_requests import RedisWorkRequestQueue
 from gitmcp.errors import GitMcpError
 from gitmcp.github.client import GitHubClient
 from gitmcp.github.ledger import Ledger
-from gitmcp.redis.atomic_store import Cells
+from gitmcp.redis.atomic_store import AtomicStore
 from gitmcp.redis.connection import RedisConnection
 from gitmcp.replies.cache import ReplyCache
 from gitmcp.sources.git import git_process
 from gitmcp.stores.factory import open_store
 from gitmcp.telemetry.metrics import new_registry, serve_metrics
-from gitmcp_operator.controllers.cluster_state import Cluster
-from gitmcp_operator.controllers.garbage_collector import Sweeper
-from gitmcp_operator.controllers.repo import Reconciler
-from gitmcp_operator.controllers.status_writer import Reporter
+from gitmcp_operator.controllers.cluster_state import ClusterState
+from gitmcp_operator.controllers.garbage_collector import GarbageCollector
+from gitmcp_operator.controllers.repo import RepoReconciler
+from gitmcp_operator.controllers.status_writer import StatusWriter
 from gitmcp_operator.controllers.tenant import TenantReconciler
-from gitmcp_operator.controllers.tracker import Tracker
+from gitmcp_operator.controllers.tracker import RepoTracker
 from gitmcp_operator.controllers.watcher import Watcher
-from gitmcp_operator.controllers.work_requests import Requests
+from gitmcp_operator.controllers.work_requests import WorkRequestHandler
 from gitmcp_operator.jobs.runner import JobRunner
-from gitmcp_operator.kube.client import Kube, connect
+from gitmcp_operator.kube.client import KubeClient, connect
 from gitmcp_operator.kube.leader_election import Lease
 from gitmcp_operator.kube.work_queue import WorkQueue
 from gitmcp_operator.settings import OperatorSettings
@@ -97,7 +97,7 @@ def _die(cause: str) -> NoReturn:
 
 async def _lead(
     tasks: asyncio.TaskGroup,
-    kube: Kube,
+    kube: KubeClient,
     redis: RedisConnection,
     registry: CollectorRegistry,
     settings: OperatorSettings,
@@ -107,28 +107,41 @@ async def _lead(
     tenant_queue = WorkQueue(lambda key: tenants.reconcile(key))
     enqueue = repo_queue.add
     cluster, catalog, usage, ledger = (
-        Cluster(settings),
+        ClusterState(settings),
         Catalog(),
         Usage(redis),
-        Ledger(Cells(redis)),
+        Ledger(AtomicStore(redis)),
     )
-    tracker, reporter = Tracker(cluster, catalog, settings), Reporter(kube, cluster, registry)
+    tracker, status_writer = (
+        RepoTracker(cluster, catalog, settings),
+        StatusWriter(kube, cluster, registry),
+    )
     runner, watcher = JobRunner(kube, cluster, settings), Watcher(kube, cluster, settings)
     cache = ReplyCache(redis, settings.cache_bytes)
-    sweeper = Sweeper(open_store(settings), cache, usage, cluster, tracker, settings, enqueue)
-    inspector = Inspector(settings, GitHubClient(settings, ledger))
+    collector = GarbageCollector(
+        open_store(settings), cache, usage, cluster, tracker, settings, enqueue
+    )
+    source_checker = SourceChecker(settings, GitHubClient(settings, ledger))
     metrics = IndexMetrics(registry, catalog, ledger, public=False)
     metrics.refusals = lambda: cluster.admission.refusals()
-    repos: Reconciler = Reconciler(
-        kube, cluster, tracker, runner, inspector, reporter, sweeper, metrics, enqueue
+    repos: RepoReconciler = RepoReconciler(
+        kube, cluster, tracker, runner, source_checker, status_writer, collector, metrics, enqueue
     )
     tenants: TenantReconciler = TenantReconciler(
-        kube, cluster, tracker, reporter, ledger, settings, enqueue
+        kube, cluster, tracker, status_writer, ledger, settings, enqueue
     )
-    requests = Requests(
-        RedisDesk(redis), kube, cluster, tracker, catalog, sweeper, usage, settings, enqueue
+    requests = WorkRequestHandler(
+        RedisWorkRequestQueue(redis),
+        kube,
+        cluster,
+        tracker,
+        catalog,
+        collector,
+        usage,
+        settings,
+        enqueue,
     )
-    cluster.on_repo = runner.on_turn = enqueue
+    cluster.on_repo = runner.on_slot_free = enqueue
 
     def on_rules() -> None:
         # Not left to the queue, where a removed key could wait behind slow writes of status.
@@ -151,14 +164,14 @@ async def _lead(
         tenant_queue.run(1),
         requests.serve(),
         requests.retire(),
-        sweeper.run(),
-        ledger.keep_informed(),
+        collector.run(),
+        ledger.sync_forever(),
     ):
         tasks.create_task(work)
 
 
 def _measure(
-    registry: CollectorRegistry, queue: WorkQueue, runner: JobRunner, cluster: Cluster
+    registry: CollectorRegistry, queue: WorkQueue, runner: JobRunner, cluster: ClusterState
 ) -> None:
     reconciles = Counter(
         "gitmcp_operator_reconciles", "Reconciles.", ["outcome"], registry=registry

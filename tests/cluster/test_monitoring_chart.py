@@ -94,15 +94,15 @@ def test_dashboards_have_the_structure_that_grafana_reads(everything):
         panels, declared = dashboard["panels"], {v["name"] for v in dashboard["templating"]["list"]}
         assert set(re.findall(r"\${?([a-z]+)", json.dumps(dashboard))) == declared
         assert len({panel["id"] for panel in panels}) == len(panels)
-        cells = [
+        store = [
             cell
             for at in (panel["gridPos"] for panel in panels)
             for cell in itertools.product(
                 range(at["x"], at["x"] + at["w"]), range(at["y"], at["y"] + at["h"])
             )
         ]
-        assert len(set(cells)) == len(cells)
-        assert max(cells)[0] < 24
+        assert len(set(store)) == len(store)
+        assert max(store)[0] < 24
         for panel in panels:
             assert panel["datasource"] == {"type": "prometheus", "uid": "${datasource}"}
             assert len({target["refId"] for target in panel["targets"]}) == len(panel["targets"])

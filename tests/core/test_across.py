@@ -2,7 +2,7 @@ import pytest
 
 from gitmcp.embedding.base import load_embedder
 from gitmcp.indexing.task import pointer_to
-from gitmcp.replies.multi_repo_search import across_reply
+from gitmcp.replies.multi_repo_search import multi_repo_reply
 from gitmcp.search.shortlist import shortlist
 from gitmcp.settings import Settings
 from support.citations import quotes_in
@@ -34,12 +34,12 @@ def views(tmp_path_factory):
 
 def test_scores_compare_whatever_the_order_or_size_of_the_repositories(views):
     for order in views, views[::-1]:
-        reply = across_reply(order, "failed message", 8000, None, code=False)
+        reply = multi_repo_reply(order, "failed message", 8000, None, code=False)
         assert reply.paths[0] == "acme/queue:README.md"
 
 
 def test_each_citation_names_its_repository_and_commit(views):
-    reply = across_reply(views, "RetryPolicy", 8000, None, code=True)
+    reply = multi_repo_reply(views, "RetryPolicy", 8000, None, code=True)
 
     assert reply.paths == ("acme/queue:src/queue.py", "acme/shop:src/cart.py")
     for quote, view in zip(quotes_in(reply.text), views, strict=True):
@@ -49,17 +49,17 @@ def test_each_citation_names_its_repository_and_commit(views):
 
 
 def test_files_of_one_name_stay_apart_and_the_budget_holds(views):
-    whole = across_reply(views, "message", 8000, None, code=False)
+    whole = multi_repo_reply(views, "message", 8000, None, code=False)
 
     assert set(whole.paths) == {"acme/queue:README.md", "acme/shop:README.md"}
     for budget in range(200, len(whole.text), 11):
-        assert len(across_reply(views, "message", budget, None, code=False).text) <= budget
+        assert len(multi_repo_reply(views, "message", budget, None, code=False).text) <= budget
 
 
 @pytest.mark.parametrize("code", [True, False])
 def test_a_miss_says_so(views, code):
     for searched in views, []:
-        reply = across_reply(searched, "kubernetes", 8000, None, code=code)
+        reply = multi_repo_reply(searched, "kubernetes", 8000, None, code=code)
         assert reply.text.startswith("No relevant")
         assert not reply.found
 
@@ -71,11 +71,11 @@ def test_a_repository_without_vectors_competes_with_one_that_has_them(
     embedder = load_embedder(Settings.load(model=str(model_folder)))
 
     def best(query):
-        return across_reply(mixed, query, 8000, embedder, code=False).paths[0]
+        return multi_repo_reply(mixed, query, 8000, embedder, code=False).paths[0]
 
     assert best("failed message") == "acme/queue:README.md"
     assert best("billing receipts") == "acme/shop:README.md"
-    assert "1 by keywords only" in across_reply(mixed, "hats", 8000, None, code=False).text
+    assert "1 by keywords only" in multi_repo_reply(mixed, "hats", 8000, None, code=False).text
 
 
 def test_keywords_lead_a_query_to_its_repository(views):

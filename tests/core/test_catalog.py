@@ -10,7 +10,7 @@ import pytest
 from gitmcp.catalog.memory import Catalog
 from gitmcp.catalog.records import RepoRecord, TenantRecord
 from gitmcp.catalog.replication import CatalogFollower, CatalogPublisher
-from gitmcp.control.work_requests import RedisDesk, WorkRequest
+from gitmcp.control.work_requests import RedisWorkRequestQueue, WorkRequest
 from gitmcp.errors import NewerFormat, Unavailable
 from gitmcp.redis.connection import RedisConnection
 from gitmcp.resources.tenant import TenantSpec
@@ -114,7 +114,7 @@ def test_a_catalog_that_a_full_redis_keeps_from_changing_does_not_pass_for_curre
     with pytest.raises(
         Unavailable
     ):  # Another's refused write must not cost the publisher its turn.
-        pair.run(RedisDesk(pair.redis).submit(WorkRequest(kind="refresh")))
+        pair.run(RedisWorkRequestQueue(pair.redis).submit(WorkRequest(kind="refresh")))
     pair.run(pair.publisher.flush())
     assert not redis_server.client.exists("gitmcp:catalog:marker")
 

@@ -4,7 +4,7 @@ from gitmcp.analysis.inventory import PublicDefinition
 from gitmcp.replies.compare.changes import compare_reply
 from gitmcp.replies.compare.definitions import changes_between
 from gitmcp.replies.compare.signatures import difference
-from gitmcp.replies.other_versions import elsewhere_note
+from gitmcp.replies.other_versions import other_versions_note
 from support.citations import quotes_in
 from support.repos import Repo
 from support.snapshots import index_source
@@ -143,17 +143,17 @@ def test_which_changes_may_break_callers(path, old, new, breaks):
 def test_a_name_that_only_another_version_has_is_pointed_out(versions, query):
     old, new = versions
 
-    note = elsewhere_note(new, [old], query)
+    note = other_versions_note(new, [old], query)
 
     assert "Mount" in note
     assert "not defined in this version, but is in `v1.0.0`" in note
     assert len(note) <= 200
-    assert elsewhere_note(old, [new], query) == ""
+    assert other_versions_note(old, [new], query) == ""
 
 
 @pytest.mark.parametrize("query", ["Client.get", "NoSuchThing", "how do I mount an app"])
 def test_other_queries_get_no_note(versions, query):
-    assert elsewhere_note(versions[1], versions[:1], query) == ""
+    assert other_versions_note(versions[1], versions[:1], query) == ""
 
 
 def test_a_module_that_another_file_reopens_has_neither_come_nor_gone():

@@ -14,7 +14,7 @@ from gitmcp.errors import PageTooLarge, SourceUnreachable, UrlBlocked
 from gitmcp.web import fetcher
 from gitmcp.web.fetcher import Fetcher
 from gitmcp.web.pages import read_page
-from gitmcp.web.url_policy import Reach
+from gitmcp.web.url_policy import UrlPolicy
 from support.sites import StaticSite, redirect
 from support.web import Response
 
@@ -31,14 +31,16 @@ def site(monkeypatch):
 
 
 def get(site, path, resolver=ADDRESSES.__getitem__, hosts=("*.test",)):
-    with Fetcher(Reach(hosts, OPENED, resolver=resolver)) as client:
+    with Fetcher(UrlPolicy(hosts, OPENED, resolver=resolver)) as client:
         return client.get(httpx.URL(f"http://docs.test:{site.port}{path}"))
 
 
 def judged(*addresses, ranges=()):
     """Only the verdict: nothing is connected to."""
-    reach = Reach(["*"], list(map(ipaddress.ip_network, ranges)), resolver=lambda _: [*addresses])
-    return reach.addresses(httpx.URL("https://docs.test/"))
+    policy = UrlPolicy(
+        ["*"], list(map(ipaddress.ip_network, ranges)), resolver=lambda _: [*addresses]
+    )
+    return policy.addresses(httpx.URL("https://docs.test/"))
 
 
 @pytest.mark.parametrize(
@@ -168,7 +170,7 @@ def test_an_answer_that_drips_ends_at_the_deadline(monkeypatch, start):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         threading.Thread(target=drip, args=(listener,), daemon=True).start()
         url = httpx.URL(f"http://127.0.0.1:{listener.getsockname()[1]}/page")
-        with Fetcher(Reach(["*"], OPENED)) as client, pytest.raises(SourceUnreachable):
+        with Fetcher(UrlPolicy(["*"], OPENED)) as client, pytest.raises(SourceUnreachable):
             client.get(url)
         done.set()
 

@@ -10,7 +10,7 @@ import pytest
 from gitmcp.errors import AuthenticationFailed, RefNotFound, RepositoryNotFound, SourceUnreachable
 from gitmcp.resources.repo import RepoSpec
 from gitmcp.settings import Settings
-from gitmcp.sources.credentials import Anonymous, Password, UsersOwn
+from gitmcp.sources.credentials import AmbientCredential, Anonymous, Password
 from gitmcp.sources.factory import open_source
 from standins.github import GitHub
 from support.repos import Repo, write_files
@@ -21,7 +21,7 @@ TOKEN = "0123456789abcdef0123456789abcdef01234567"
 
 def readme_at(url, ref=None, credential=None):
     spec = RepoSpec(repository="acme/widget", url=str(url))
-    source = open_source(spec, credential or UsersOwn(), Settings.load())
+    source = open_source(spec, credential or AmbientCredential(), Settings.load())
     with source.checkout(source.resolve(ref)) as tree:
         return tree.read(next(file for file in tree.files if file.path == "README.md")).decode()
 
@@ -183,7 +183,7 @@ def redirect(github, location, *, after_login=False):
     github.intercept = intercept
 
 
-@pytest.mark.parametrize("credential", [UsersOwn(), Password("me", TOKEN)], ids=type)
+@pytest.mark.parametrize("credential", [AmbientCredential(), Password("me", TOKEN)], ids=type)
 def test_a_redirect_within_the_host_is_followed(github, helper, credential):
     github.create("acme/new", {"README.md": "moved"}, token=TOKEN)
     redirect(github, "/acme/new.git/info/refs?service=git-upload-pack", after_login=True)

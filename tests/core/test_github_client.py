@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from gitmcp.control.lifecycle import Lifecycle
-from gitmcp.control.source_checker import Inspector
+from gitmcp.control.source_checker import SourceChecker
 from gitmcp.errors import (
     AuthenticationFailed,
     GitMcpError,
@@ -20,16 +20,16 @@ from gitmcp.errors import (
     SourceUnreachable,
 )
 from gitmcp.github.client import GitHubClient, Login
-from gitmcp.github.ledger import Ledger, Spender
+from gitmcp.github.ledger import Ledger, QuotaConsumer
 from gitmcp.github.repositories import look_up
-from gitmcp.redis.atomic_store import Cells
+from gitmcp.redis.atomic_store import AtomicStore
 from gitmcp.redis.connection import RedisConnection
 from gitmcp.resources.repo import RepoSpec
 from gitmcp.settings import Settings
 from gitmcp.sources.credentials import Anonymous, GitHubApp
 from support.web import Response, WebServer
 
-TEAM = Spender("team")
+TEAM = QuotaConsumer("team")
 ABSENT = "/repos/acme/absent"
 README = {"README.md": "# Widget\n"}
 
@@ -52,7 +52,7 @@ def connect(run, settings):
 
     def new(redis_server=None):
         redis = redis_server and RedisConnection(redis_server.url)
-        client = GitHubClient(settings, Ledger(Cells(redis)))
+        client = GitHubClient(settings, Ledger(AtomicStore(redis)))
         opened.extend(filter(None, (client, redis)))
         return client
 
@@ -75,7 +75,9 @@ def replicas(request, connect):
 
 
 async def flood(clients, tenant, count):
-    requests = (clients[n % len(clients)].request(ABSENT, Spender(tenant)) for n in range(count))
+    requests = (
+        clients[n % len(clients)].request(ABSENT, QuotaConsumer(tenant)) for n in range(count)
+    )
     results = await asyncio.gather(*requests, return_exceptions=True)
     return Counter(type(result).__name__ for result in results)
 
@@ -86,9 +88,9 @@ def test_a_greedy_tenant_cannot_take_another_tenants_share(run, github, replicas
 
     assert run(flood(replicas, "greedy", 60)) == {"Answer": 9, "QuotaSpent": 51}
     with pytest.raises(QuotaSpent, match=r"This tenant's share .* Try again at \d\d:"):
-        run(replicas[0].request(ABSENT, Spender("greedy")))
+        run(replicas[0].request(ABSENT, QuotaConsumer("greedy")))
     assert run(flood(replicas, "modest", 9)) == {"Answer": 9}
-    assert run(replicas[-1].request(ABSENT, Spender("modest", declared=True))).status == 404
+    assert run(replicas[-1].request(ABSENT, QuotaConsumer("modest", declared=True))).status == 404
     assert len(github.api_requests) == 19
 
 
@@ -216,7 +218,7 @@ def test_shares_are_restored_to_an_emptied_redis(run, github, connect, redis_ser
     redis_server.client.flushall()
 
     async def restore():
-        keeping = asyncio.create_task(operator.keep_informed())
+        keeping = asyncio.create_task(operator.sync_forever())
         while not redis_server.client.dbsize():  # noqa: ASYNC110
             await asyncio.sleep(0.01)
         keeping.cancel()
@@ -231,28 +233,28 @@ def life_of(name, settings):
 
 def test_git_is_paced_by_the_ledger(run, github, settings, client, monkeypatch):
     github.create("acme/widget", README)
-    inspector, life = Inspector(settings, client), life_of("acme/widget", settings)
+    source_checker, lifecycle = SourceChecker(settings, client), life_of("acme/widget", settings)
     monkeypatch.setattr("gitmcp.control.source_checker._LONGEST_PACING", 0)
     monkeypatch.setattr(time, "time", lambda now=time.time(): now)  # noqa: B008
     for _ in range(settings.github_git_per_minute):
-        run(inspector.survey(life, Anonymous()))
+        run(source_checker.check(lifecycle, Anonymous()))
     github.requests.clear()
 
     with pytest.raises(QuotaSpent):
-        run(inspector.survey(life, Anonymous()))
+        run(source_checker.check(lifecycle, Anonymous()))
     assert github.requests == []
 
 
 def test_git_rests_once_github_throttles_it(run, github, settings, client, monkeypatch):
-    inspector, life = Inspector(settings, client), life_of("acme/widget", settings)
+    source_checker, lifecycle = SourceChecker(settings, client), life_of("acme/widget", settings)
     monkeypatch.setattr("gitmcp.control.source_checker._LONGEST_PACING", 0)
     github.intercept = lambda request: Response("Slow down", 429)
     with pytest.raises(GitMcpError):
-        run(inspector.survey(life, Anonymous()))
+        run(source_checker.check(lifecycle, Anonymous()))
     github.requests.clear()
 
     with pytest.raises(QuotaSpent):
-        run(inspector.survey(life, Anonymous()))
+        run(source_checker.check(lifecycle, Anonymous()))
     assert github.requests == []
 
 
@@ -280,10 +282,10 @@ def app(github):
 
 @pytest.mark.parametrize("installation", ["", "7"])
 def test_an_app_token_opens_one_repository(run, github, settings, client, app, installation):
-    inspector, life = Inspector(settings, client), life_of("acme/vault", settings)
+    source_checker, lifecycle = SourceChecker(settings, client), life_of("acme/vault", settings)
     app = GitHubApp(app.app_id, app.private_key, installation)
 
-    surveys = [run(inspector.survey(life, app)) for _ in range(2)]
+    surveys = [run(source_checker.check(lifecycle, app)) for _ in range(2)]
 
     assert surveys[1].wanted[""].commit == github.hosted["acme/vault"].repo.head
     assert surveys[1].repository_id == github.hosted["acme/vault"].id
@@ -292,17 +294,19 @@ def test_an_app_token_opens_one_repository(run, github, settings, client, app, i
 
 def test_an_app_token_near_its_end_is_replaced(run, github, settings, client, app):
     github.api.token_lifetime = timedelta(minutes=10)
-    inspector, spec = Inspector(settings, client), RepoSpec(repository="acme/vault")
+    source_checker, spec = SourceChecker(settings, client), RepoSpec(repository="acme/vault")
 
-    assert run(inspector.for_git(spec, app, TEAM)) != run(inspector.for_git(spec, app, TEAM))
+    assert run(source_checker.for_git(spec, app, TEAM)) != run(
+        source_checker.for_git(spec, app, TEAM)
+    )
 
 
 def test_each_fault_of_an_app_names_its_remedy(run, settings, client, app):
-    inspector = Inspector(settings, client)
+    source_checker = SourceChecker(settings, client)
     for name, credential, kind, remedy in [
         ("acme/other", app, AuthenticationFailed, "Install it on the repository"),
         ("acme/vault", GitHubApp("7", new_pem()), AuthenticationFailed, "Check githubAppID"),
         ("acme/vault", GitHubApp("7", "no key"), InvalidSecret, r"Use the \.pem file"),
     ]:
         with pytest.raises(kind, match=remedy):
-            run(inspector.for_git(RepoSpec(repository=name), credential, TEAM))
+            run(source_checker.for_git(RepoSpec(repository=name), credential, TEAM))

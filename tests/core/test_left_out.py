@@ -5,7 +5,7 @@ import json
 import pytest
 
 from gitmcp.errors import FileNotFound
-from gitmcp.replies.multi_repo_search import across_reply
+from gitmcp.replies.multi_repo_search import multi_repo_reply
 from gitmcp.replies.path_resolver import locate
 from gitmcp.replies.read import read_file
 from gitmcp.replies.search import code_reply, docs_reply
@@ -36,7 +36,9 @@ def test_a_miss_names_the_files_that_could_have_answered(view):
     assert "Not searched, being large or minified: `data/codes.json`; use read_file." in code
     assert "Not indexed: `lib/engine` (submodule);" in code
     assert "Not indexed: `lib/engine` (submodule), `docs/huge.md` (oversized);" in docs
-    assert "Files not searched: 2;" in across_reply([view], "quokka", 8000, None, code=True).text
+    assert (
+        "Files not searched: 2;" in multi_repo_reply([view], "quokka", 8000, None, code=True).text
+    )
     assert view.manifest.skipped["too large to search"] == 1
 
 
@@ -59,9 +61,9 @@ def test_hits_for_a_quoted_text_do_not_pass_for_all(view):
         lambda view: path_within(view, "lib", "engine/src"),
     ],
 )
-def test_a_submodule_is_called_one(view, reach):
+def test_a_submodule_is_called_one(view, policy):
     with pytest.raises(FileNotFound, match=r"`lib/engine`.*submodule.*another repository"):
-        reach(view)
+        policy(view)
 
 
 def test_a_folder_lists_its_submodule(view):

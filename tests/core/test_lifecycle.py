@@ -8,26 +8,28 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gitmcp.control.lifecycle import Lifecycle
-from gitmcp.control.source_state import Survey
-from gitmcp.errors import RepositoryNotFound, SourceUnreachable, explained
+from gitmcp.control.source_state import SourceState
+from gitmcp.errors import RepositoryNotFound, SourceUnreachable, as_gitmcp_error
 from gitmcp.indexing.task import IndexResult
 from gitmcp.resources.repo import PublishedSnapshot, RepoSpec
 from gitmcp.settings import Settings
 from gitmcp.sources.base import Revision
 
 
-def lifecycle(model="some/model", **fields):
+def new_lifecycle(model="some/model", **fields):
     return Lifecycle(RepoSpec(repository="a/b"), "t", "owner", Settings(model=model), 0, **fields)
 
 
-def check(life, commit, now=0, repository_id=None, **versions):
+def check(lifecycle, commit, now=0, repository_id=None, **versions):
     wanted = {"": Revision(commit, "main")} | {v: Revision(c, v) for v, c in versions.items()}
-    life.checking()
-    life.surveyed(Survey(wanted, frozenset(wanted), repository_id=repository_id), now)
+    lifecycle.check_started()
+    lifecycle.check_succeeded(
+        SourceState(wanted, frozenset(wanted), repository_id=repository_id), now
+    )
 
 
-def run(life, now=0, reason="", *, keyword_fallback=False):
-    task = life.task_for(life.next_step(now))
+def run(lifecycle, now=0, reason="", *, keyword_fallback=False):
+    task = lifecycle.task_for(lifecycle.next_step(now))
     snapshot = PublishedSnapshot(
         name=task.snapshot,
         version=task.version,
@@ -36,18 +38,18 @@ def run(life, now=0, reason="", *, keyword_fallback=False):
         created=datetime.now(UTC),
     )
     made = snapshot if keyword_fallback or not reason else None
-    life.indexed(task, IndexResult(snapshot=made, reason=reason, message=reason), now)
+    lifecycle.indexed(task, IndexResult(snapshot=made, reason=reason, message=reason), now)
     return task
 
 
-def run_all(life, now=0):
-    return [run(life, now) for _ in iter(lambda: life.next_step(now), None)]
+def run_all(lifecycle, now=0):
+    return [run(lifecycle, now) for _ in iter(lambda: lifecycle.next_step(now), None)]
 
 
 def test_every_version_is_served_by_keyword_before_any_gets_vectors():
-    life = lifecycle()
-    check(life, "c1", v1="c0")
-    tasks = run_all(life)
+    lifecycle = new_lifecycle()
+    check(lifecycle, "c1", v1="c0")
+    tasks = run_all(lifecycle)
     assert [(t.version, t.vectors) for t in tasks] == [
         ("", False),
         ("v1", False),
@@ -58,82 +60,82 @@ def test_every_version_is_served_by_keyword_before_any_gets_vectors():
 
 
 def test_a_new_commit_goes_straight_to_vectors_and_no_commit_needs_nothing():
-    life = lifecycle()
-    check(life, "c1")
-    *_, first = run_all(life)
-    check(life, "c1")
-    assert run_all(life) == []
-    check(life, "c2")
-    assert [(t.commit, t.vectors, t.reuse) for t in run_all(life)] == [
+    lifecycle = new_lifecycle()
+    check(lifecycle, "c1")
+    *_, first = run_all(lifecycle)
+    check(lifecycle, "c1")
+    assert run_all(lifecycle) == []
+    check(lifecycle, "c2")
+    assert [(t.commit, t.vectors, t.reuse) for t in run_all(lifecycle)] == [
         ("c2", True, [first.snapshot])
     ]
 
 
 def test_another_model_makes_new_vectors_and_none_makes_none():
-    life = lifecycle()
-    check(life, "c1")
-    run_all(life)
+    lifecycle = new_lifecycle()
+    check(lifecycle, "c1")
+    run_all(lifecycle)
     for model, expected in (("other/model", [True]), ("none", [False])):
-        restarted = lifecycle(model, snapshots=dict(life.snapshots))
+        restarted = new_lifecycle(model, snapshots=dict(lifecycle.snapshots))
         check(restarted, "c1")
         assert [task.vectors for task in run_all(restarted)] == expected
 
 
 def test_failures_back_off_and_a_new_commit_is_tried_at_once():
-    life, now, waits = lifecycle("none"), 0, []
+    lifecycle, now, waits = new_lifecycle("none"), 0, []
     for _ in range(12):
-        check(life, "bad", now)
-        run(life, now, "IndexingFailed")
-        assert life.next_step(now) is None
-        [setback] = life.index_setbacks.values()
-        waits.append(setback.retry_at - now)
-        now = setback.retry_at
+        check(lifecycle, "bad", now)
+        run(lifecycle, now, "IndexingFailed")
+        assert lifecycle.next_step(now) is None
+        [backoff] = lifecycle.index_backoffs.values()
+        waits.append(backoff.retry_at - now)
+        now = backoff.retry_at
     assert waits[:3] == pytest.approx([5, 10, 20], rel=0.11)
     assert waits[-1] == pytest.approx(3600, rel=0.11)
-    check(life, "good", now - 1000)
-    assert life.next_step(now - 1000)
-    assert life.failure is None
+    check(lifecycle, "good", now - 1000)
+    assert lifecycle.next_step(now - 1000)
+    assert lifecycle.failure is None
 
 
 def test_what_needs_a_person_is_not_retried_until_asked():
-    life = lifecycle("none")
-    check(life, "c1")
-    run(life, reason="RepositoryTooLarge")
-    assert life.next_step(10**12) is None
-    assert life.record().state == "failed"
-    life.retry_now()
-    assert life.next_step(0)
+    lifecycle = new_lifecycle("none")
+    check(lifecycle, "c1")
+    run(lifecycle, reason="RepositoryTooLarge")
+    assert lifecycle.next_step(10**12) is None
+    assert lifecycle.record().state == "failed"
+    lifecycle.retry_now()
+    assert lifecycle.next_step(0)
 
 
 def test_a_model_that_fails_leaves_the_new_commit_served_and_the_old_vectors_reusable():
-    life = lifecycle()
-    check(life, "c1")
-    *_, semantic = run_all(life)
-    check(life, "c2")
-    run(life, reason="ModelUnavailable", keyword_fallback=True)
-    record = life.record()
+    lifecycle = new_lifecycle()
+    check(lifecycle, "c1")
+    *_, semantic = run_all(lifecycle)
+    check(lifecycle, "c2")
+    run(lifecycle, reason="ModelUnavailable", keyword_fallback=True)
+    record = lifecycle.record()
     assert (record.default.commit, record.stale, record.reason) == ("c2", False, "ModelUnavailable")
-    assert life.next_step(0) is None
-    assert run(life, now=60).reuse[0] == semantic.snapshot
+    assert lifecycle.next_step(0) is None
+    assert run(lifecycle, now=60).reuse[0] == semantic.snapshot
 
 
 def test_a_burst_of_pushes_makes_one_check_and_an_endless_one_does_not_starve_it():
-    life = lifecycle()
-    check(life, "c1")
+    lifecycle = new_lifecycle()
+    check(lifecycle, "c1")
     for now in (100, 100.5, 101):
-        life.pushed(now, "")
-        assert life.check_at == now + 1
+        lifecycle.pushed(now, "")
+        assert lifecycle.check_at == now + 1
     for tick in range(100):
-        life.pushed(101 + tick / 2, "")
-    assert life.check_at == 108
+        lifecycle.pushed(101 + tick / 2, "")
+    assert lifecycle.check_at == 108
 
 
 def test_a_push_during_a_check_gets_a_check_of_its_own():
-    life = lifecycle()
-    life.checking()
-    life.pushed(5, "")
-    life.surveyed(Survey({"": Revision("c1")}), 5.5)
-    assert life.check_at == 6
+    lifecycle = new_lifecycle()
+    lifecycle.check_started()
+    lifecycle.pushed(5, "")
+    lifecycle.check_succeeded(SourceState({"": Revision("c1")}), 5.5)
+    assert lifecycle.check_at == 6
 
 
 @pytest.mark.parametrize(
@@ -145,41 +147,44 @@ def test_a_push_during_a_check_gets_a_check_of_its_own():
     ],
 )
 def test_the_last_snapshot_outlives_its_source_unless_nobody_declared_it(on_demand, error, kept):
-    life = lifecycle("none", on_demand=on_demand)
-    check(life, "c1")
-    run_all(life)
-    life.survey_failed(error("gone"), 1)
-    assert (life.record().state, life.record().stale) == ("ready" if kept else "failed", True)
+    lifecycle = new_lifecycle("none", on_demand=on_demand)
+    check(lifecycle, "c1")
+    run_all(lifecycle)
+    lifecycle.check_failed(error("gone"), 1)
+    assert (lifecycle.record().state, lifecycle.record().stale) == (
+        "ready" if kept else "failed",
+        True,
+    )
 
 
 def test_a_repository_that_takes_over_a_name_inherits_no_snapshot():
-    life = lifecycle()
-    check(life, "c1", repository_id=1)
-    run_all(life)
-    check(life, "c2", repository_id=2)
-    assert life.record().snapshots == []
-    assert run(life).reuse == []
+    lifecycle = new_lifecycle()
+    check(lifecycle, "c1", repository_id=1)
+    run_all(lifecycle)
+    check(lifecycle, "c2", repository_id=2)
+    assert lifecycle.record().snapshots == []
+    assert run(lifecycle).reuse == []
 
 
 @given(st.lists(st.sampled_from(["push", "check", "down", "run", "fail", "lose"]), max_size=30))
 def test_whatever_happened_it_comes_to_rest_on_the_latest_commit(events):
-    life, commit = lifecycle(), 0
+    lifecycle, commit = new_lifecycle(), 0
     for now, event in enumerate(events):
         if event == "push":
             commit += 1
         elif event == "check":
-            check(life, f"c{commit}", now)
+            check(lifecycle, f"c{commit}", now)
         elif event == "down":
-            life.checking()
-            life.survey_failed(SourceUnreachable("down"), now)
+            lifecycle.check_started()
+            lifecycle.check_failed(SourceUnreachable("down"), now)
         elif event == "lose":
-            life.forget({snapshot.name for snapshot in life.snapshots.values()})
-        elif life.next_step(now):
-            run(life, now, "IndexingFailed" if event == "fail" else "")
-        assert life.wake_at(now) < math.inf
-    check(life, f"c{commit}", 10**6)
-    assert len(run_all(life, 10**6)) <= 2
-    record = life.record()
+            lifecycle.forget({snapshot.name for snapshot in lifecycle.snapshots.values()})
+        elif lifecycle.next_step(now):
+            run(lifecycle, now, "IndexingFailed" if event == "fail" else "")
+        assert lifecycle.wake_at(now) < math.inf
+    check(lifecycle, f"c{commit}", 10**6)
+    assert len(run_all(lifecycle, 10**6)) <= 2
+    record = lifecycle.record()
     assert (record.default.commit, record.default.semantic, record.reason) == (
         f"c{commit}",
         True,
@@ -189,27 +194,29 @@ def test_whatever_happened_it_comes_to_rest_on_the_latest_commit(events):
 
 def test_a_mistyped_ref_displaces_no_version_and_a_real_one_displaces_the_oldest():
     kept = [f"v{number}" for number in range(10)]
-    life = lifecycle(requested=list(kept))
-    life.request("typo", "")
-    life.surveyed(Survey({"": Revision("c1")}, unknown={"typo": "No such ref."}), 0)
-    assert life.requested == kept
-    life.request("v10", "")
-    check(life, "c1")
-    assert life.requested == [*kept[1:], "v10"]
+    lifecycle = new_lifecycle(requested=list(kept))
+    lifecycle.request("typo", "")
+    lifecycle.check_succeeded(
+        SourceState({"": Revision("c1")}, unknown={"typo": "No such ref."}), 0
+    )
+    assert lifecycle.requested == kept
+    lifecycle.request("v10", "")
+    check(lifecycle, "c1")
+    assert lifecycle.requested == [*kept[1:], "v10"]
 
 
 def test_a_commit_that_has_gone_by_the_time_it_is_fetched_brings_the_next_check_forward():
-    life = lifecycle()
-    check(life, "c1")
-    run(life, reason="RefNotFound")
-    assert life.check_at < 6
+    lifecycle = new_lifecycle()
+    check(lifecycle, "c1")
+    run(lifecycle, reason="RefNotFound")
+    assert lifecycle.check_at < 6
 
 
 def test_an_unexpected_failure_leaves_its_traceback_in_the_ordinary_log(caplog):
     try:
         {}["absent"]
     except KeyError as error:
-        explained(error)
+        as_gitmcp_error(error)
 
     assert [record.levelname for record in caplog.records] == ["ERROR"]
     assert '{}["absent"]' in caplog.text

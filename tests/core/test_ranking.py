@@ -4,7 +4,7 @@ import pytest
 
 from gitmcp.analysis.inventory import Inventory
 from gitmcp.embedding.base import load_embedder
-from gitmcp.indexing.parser_sandbox import ANALYSER
+from gitmcp.indexing.parser_sandbox import PARSER_SANDBOX
 from gitmcp.indexing.run import run_index
 from gitmcp.indexing.task import IndexTask
 from gitmcp.replies.search import docs_reply
@@ -14,7 +14,7 @@ from gitmcp.search.relevance import is_relevant
 from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.settings import Settings
 from gitmcp.snapshot import Corpus, Role
-from gitmcp.sources.credentials import UsersOwn
+from gitmcp.sources.credentials import AmbientCredential
 from gitmcp.sources.factory import open_source
 from gitmcp.stores.base import Hit, Selection
 from gitmcp.stores.factory import open_store
@@ -122,7 +122,7 @@ def test_stranger_words_need_a_nearer_meaning(tmp_path, text, lowest):
     lexical = snapshot.lexical(query.terms, Selection(Corpus.DOCS), 10)
 
     def is_answered(cosine):
-        return is_relevant(snapshot, query, lexical, [Hit(lexical[0].chunk, cosine)])
+        return is_relevant(snapshot, query, lexical, [Hit(lexical[0].passage, cosine)])
 
     assert is_answered(lowest)
     assert is_answered(lowest - 0.01) == (lowest == 0)
@@ -149,7 +149,7 @@ def test_a_snapshot_that_reuses_work_equals_a_fresh_one(tmp_path, monkeypatch, i
     store, spec = open_store(settings), RepoSpec(repository="acme/widget", url=str(folder))
 
     def index(name, *reuse):
-        source = open_source(spec, UsersOwn(), settings)
+        source = open_source(spec, AmbientCredential(), settings)
         commit = source.resolve(None).commit
         task = IndexTask(snapshot=name, spec=spec, commit=commit, vectors=False, reuse=[*reuse])
         assert run_index(task, source, store, settings).snapshot
@@ -164,8 +164,8 @@ def test_a_snapshot_that_reuses_work_equals_a_fresh_one(tmp_path, monkeypatch, i
     index("first")
     change({"edited.md": "# New timeout\n", "v2/api.md": TIMEOUTS})
     fresh = index("fresh")
-    parsed, parse = [], ANALYSER.analyse
-    monkeypatch.setattr(ANALYSER, "analyse", lambda *a: parsed.append(a[0]) or parse(*a))
+    parsed, parse = [], PARSER_SANDBOX.analyse
+    monkeypatch.setattr(PARSER_SANDBOX, "analyse", lambda *a: parsed.append(a[0]) or parse(*a))
 
     reusing = index("second", "absent", "first")
 

@@ -187,7 +187,7 @@ def test_a_path_is_read_as_its_citation_shows_it(index, path):
 
 def test_every_format_is_found_under_its_heading_without_noise(index):
     image = base64.b64encode(random.Random(1).randbytes(300_000)).decode()
-    cells = [
+    store = [
         {"cell_type": "markdown", "source": ["# Plotting\n"]},
         {"cell_type": "code", "source": "dugong()", "outputs": [{"data": {"image/png": image}}]},
     ]
@@ -195,7 +195,7 @@ def test_every_format_is_found_under_its_heading_without_noise(index):
         "a.rst": "Routing\n=======\n\nThe quokka.\n",
         "b.adoc": "== Caching\n\nThe wombat.\n",
         "c.mdx": "import Tabs from '@theme/Tabs'\n\n# Theming\n\nThe numbat.\n",
-        "d.ipynb": json.dumps({"cells": cells}),
+        "d.ipynb": json.dumps({"cells": store}),
     }
     view = index(files)
 

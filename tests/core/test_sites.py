@@ -15,7 +15,7 @@ from gitmcp.resources.repo import RepoSpec
 from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.settings import Settings
 from gitmcp.snapshot import SnapshotName
-from gitmcp.sources.credentials import Anonymous, UsersOwn
+from gitmcp.sources.credentials import AmbientCredential, Anonymous
 from gitmcp.sources.factory import open_source
 from gitmcp.sources.site import crawl, page_reader
 from gitmcp.sources.site import source as site_source
@@ -47,7 +47,9 @@ def site(monkeypatch):
 
 def source_of(url, credential=None, hosts=(), served="", **settings):
     spec = RepoSpec(repository="acme/manual", site=url)
-    return open_source(spec, credential or UsersOwn(), Settings.load(**settings), hosts, served)
+    return open_source(
+        spec, credential or AmbientCredential(), Settings.load(**settings), hosts, served
+    )
 
 
 def paths_of(url, **options):

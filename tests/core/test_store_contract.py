@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from gitmcp.errors import NewerFormat, SnapshotMissing, StoreUnavailable
-from gitmcp.snapshot import Chunk, Corpus, FileEntry, FileKind, IndexedChunk, Manifest, Role
+from gitmcp.snapshot import Corpus, FileEntry, FileKind, IndexedPassage, Manifest, Passage, Role
 from gitmcp.stores.base import Lexical, Nearest, Selection
 from gitmcp.stores.embedded import EmbeddedStore
 from gitmcp.stores.weaviate import WeaviateStore
@@ -75,28 +75,28 @@ def unit(*numbers):
 
 
 def passage(number, terms, path="a.md", corpus=Corpus.DOCS, role=Role.MAIN, vector=None):
-    chunk = Chunk(number, path, corpus, role, 0, 1, 1, terms)
-    return IndexedChunk(chunk, terms.split(), vector, "" if vector is None else f"key{number}")
+    passage = Passage(number, path, corpus, role, 0, 1, 1, terms)
+    return IndexedPassage(passage, terms.split(), vector, "" if vector is None else f"key{number}")
 
 
-def write(store, chunks=(), files=(), **fields):
+def write(store, passages=(), files=(), **fields):
     name = secrets.token_hex(8)
     writer = store.create(name)
     for entry, text in files:
         writer.add_file(entry, text)
-    writer.add_chunks(chunks)
+    writer.add_passages(passages)
     writer.finish(manifest(name, **fields))
     return store.open(name)
 
 
 def ids(hits):
-    return [hit.chunk.id for hit in hits]
+    return [hit.passage.id for hit in hits]
 
 
 def test_a_snapshot_is_unreadable_until_its_manifest_is_written(store):
     name = secrets.token_hex(8)
     writer = store.create(name)
-    writer.add_chunks([passage(0, "alpha")])
+    writer.add_passages([passage(0, "alpha")])
     assert name in store.names()
     with pytest.raises(SnapshotMissing):
         store.open(name)
@@ -130,10 +130,12 @@ def test_files_come_back_exactly(store):
     assert snapshot.read("absent.md") is None
 
 
-def test_a_chunk_comes_back_exactly(store):
-    chunk = Chunk(0, "x y.py", Corpus.CODE, Role.TEST, 7, 3, 9, " é\n\tb", ("A", ""), ("f",), True)
-    snapshot = write(store, [IndexedChunk(chunk, ["f"])])
-    assert [hit.chunk for hit in snapshot.lexical(["f"], Selection(Corpus.CODE), 5)] == [chunk]
+def test_a_passage_comes_back_exactly(store):
+    passage = Passage(
+        0, "x y.py", Corpus.CODE, Role.TEST, 7, 3, 9, " é\n\tb", ("A", ""), ("f",), True
+    )
+    snapshot = write(store, [IndexedPassage(passage, ["f"])])
+    assert [hit.passage for hit in snapshot.lexical(["f"], Selection(Corpus.CODE), 5)] == [passage]
 
 
 def test_lexical_scores_are_bm25(store):
@@ -145,8 +147,8 @@ def test_lexical_scores_are_bm25(store):
 
 
 def test_a_rare_term_outweighs_a_common_one(store):
-    chunks = [passage(n, "common x") for n in range(5)] + [passage(5, "rare x")]
-    snapshot = write(store, chunks)
+    passages = [passage(n, "common x") for n in range(5)] + [passage(5, "rare x")]
+    snapshot = write(store, passages)
     assert ids(snapshot.lexical(["common", "rare"], DOCS, 1)) == [5]
     assert snapshot.lexical(["absent"], DOCS, 5) == []
     assert snapshot.lexical([], DOCS, 5) == []
@@ -183,10 +185,10 @@ def test_a_selection_narrows_both_kinds_of_search(store):
         assert sorted(ids(snapshot.nearest(vector, selection, 10))) == expected
 
 
-def test_nearest_ranks_by_cosine_and_leaves_out_chunks_without_a_vector(store):
+def test_nearest_ranks_by_cosine_and_leaves_out_passages_without_a_vector(store):
     vectors = [unit(0, 1), None, unit(1, 0), unit(1, 1), unit(-1, 0)]
-    chunks = [passage(n, "x", vector=vector) for n, vector in enumerate(vectors)]
-    snapshot = write(store, chunks, dimensions=2)
+    passages = [passage(n, "x", vector=vector) for n, vector in enumerate(vectors)]
+    snapshot = write(store, passages, dimensions=2)
     hits = snapshot.nearest(unit(1, 0), DOCS, 10)
     assert ids(hits) == [2, 3, 0, 4]
     assert [hit.score for hit in hits] == pytest.approx([1, math.sqrt(0.5), 0, -1], abs=1e-5)
@@ -197,8 +199,8 @@ def test_nearest_ranks_by_cosine_and_leaves_out_chunks_without_a_vector(store):
 
 
 def test_several_searches_at_once_give_what_each_gives_alone(store):
-    chunks = [passage(n, f"x t{n % 3}", f"{n // 15}/a.md", vector=unit(1, n)) for n in range(30)]
-    snapshot = write(store, chunks, dimensions=2)
+    passages = [passage(n, f"x t{n % 3}", f"{n // 15}/a.md", vector=unit(1, n)) for n in range(30)]
+    snapshot = write(store, passages, dimensions=2)
     late, code = Selection(Corpus.DOCS, path="1"), Selection(Corpus.CODE)
     requests = [
         Lexical(["t1"], DOCS, 20),
@@ -229,7 +231,7 @@ def test_snapshots_share_nothing_and_may_differ_in_dimensions(store):
     first = write(store, [passage(0, "one", vector=unit(1, 0))], dimensions=2)
     second = write(store, [passage(0, "two", vector=unit(1, 0, 0))], dimensions=3)
     assert first.lexical(["two"], DOCS, 5) == []
-    assert [hit.chunk.text for hit in second.nearest(unit(1, 0, 0), DOCS, 5)] == ["two"]
+    assert [hit.passage.text for hit in second.nearest(unit(1, 0, 0), DOCS, 5)] == ["two"]
 
 
 def test_a_deactivated_snapshot_wakes_on_the_next_read(store):
@@ -291,11 +293,11 @@ def test_text_that_does_not_compress_comes_back_exactly(store):
 )
 def test_text_is_never_interpreted(store, text):
     entry = FileEntry("a.md", FileKind.DOCS, detail=text)
-    chunk = Chunk(0, "a.md", Corpus.DOCS, Role.MAIN, 0, 1, 1, text, (text,), (text,))
-    snapshot = write(store, [IndexedChunk(chunk, ["x"])], [(entry, text)])
+    passage = Passage(0, "a.md", Corpus.DOCS, Role.MAIN, 0, 1, 1, text, (text,), (text,))
+    snapshot = write(store, [IndexedPassage(passage, ["x"])], [(entry, text)])
     assert snapshot.files() == [entry]
     assert snapshot.read("a.md") == text
-    assert snapshot.lexical(["x"], DOCS, 1)[0].chunk == chunk
+    assert snapshot.lexical(["x"], DOCS, 1)[0].passage == passage
 
 
 def test_paths_that_differ_by_white_space_or_escapes_stay_apart(store):
@@ -317,16 +319,16 @@ def test_a_selection_without_roles_holds_nothing(store):
     assert snapshot.nearest(unit(1, 0), nothing, 5) == []
 
 
-def test_a_chunk_without_terms_is_found_by_its_vector(store):
+def test_a_passage_without_terms_is_found_by_its_vector(store):
     snapshot = write(store, [passage(0, "", vector=unit(1, 0))], dimensions=2)
     assert snapshot.lexical(["x"], DOCS, 5) == []
     assert ids(snapshot.nearest(unit(1, 0), DOCS, 5)) == [0]
 
 
 def test_a_selection_applies_before_the_limit(store):
-    chunks = [passage(n, "x x", vector=unit(1, 0)) for n in range(60)]
-    chunks.append(passage(60, "x y z", "far/b.md", vector=unit(0, 1)))
-    snapshot = write(store, chunks, dimensions=2)
+    passages = [passage(n, "x x", vector=unit(1, 0)) for n in range(60)]
+    passages.append(passage(60, "x y z", "far/b.md", vector=unit(0, 1)))
+    snapshot = write(store, passages, dimensions=2)
     far = Selection(Corpus.DOCS, path="far")
     assert ids(snapshot.lexical(["x"], far, 1)) == [60]
     assert ids(snapshot.nearest(unit(1, 0), far, 1)) == [60]
@@ -347,8 +349,8 @@ def test_a_score_depends_on_its_corpus_and_on_nothing_else(store):
 
 
 def test_a_limit_may_exceed_a_thousand(store):
-    chunks = [passage(n, "x", vector=unit(1, n / 100)) for n in range(1100)]
-    snapshot = write(store, chunks, dimensions=2)
+    passages = [passage(n, "x", vector=unit(1, n / 100)) for n in range(1100)]
+    snapshot = write(store, passages, dimensions=2)
     assert ids(snapshot.lexical(["x"], DOCS, 20_000)) == list(range(1100))
     assert sorted(ids(snapshot.nearest(unit(1, 0), DOCS, 20_000))) == list(range(1100))
     assert len(snapshot.vectors()) == 1100

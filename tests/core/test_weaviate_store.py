@@ -23,7 +23,7 @@ from gitmcp.stores.embedded import EmbeddedStore
 from gitmcp.stores.weaviate import WeaviateStore, layout
 from standins.weaviate import Access, WeaviateDouble
 from standins.weaviate.cluster import STARTING
-from standins.weaviate.refusals import Refusal
+from standins.weaviate.refusals import HttpError
 from standins.weaviate.shard import Shard
 from support.passages import DOCS, EAST, ids, manifest, passage, write
 from support.tls import certificate
@@ -129,10 +129,10 @@ def test_a_key_revoked_after_connecting_is_named(serve, connect):
 
 def test_a_failed_search_does_not_repeat_its_words(store, monkeypatch):
     words = ["confidential"]
-    snapshot = write(store, chunks=[passage(0, words[0])])
+    snapshot = write(store, passages=[passage(0, words[0])])
 
     def refuse(self, name, query, allowed):
-        raise Refusal(f"cannot search for {query}")
+        raise HttpError(f"cannot search for {query}")
 
     monkeypatch.setattr(Shard, "bm25", refuse)
     with pytest.raises(StoreUnavailable, match="failed a search") as caught:
@@ -176,7 +176,7 @@ def test_grpc_checks_its_own_certificate(serve, connect, tmp_path):
 def test_one_failed_object_keeps_a_snapshot_unpublished_for_good(server, store):
     server.cluster.object_error = lambda sent: sent.get("vector_key") == "key1" and "disk\nfull"
     writer = store.create("one")
-    writer.add_chunks([passage(0), passage(1), passage(2)])
+    writer.add_passages([passage(0), passage(1), passage(2)])
     for _ in ("while the fault lasts", "after it"):
         with pytest.raises(StoreUnavailable, match="disk full"):
             writer.finish(manifest("one"))
@@ -188,7 +188,7 @@ def test_one_failed_object_keeps_a_snapshot_unpublished_for_good(server, store):
 @also_live
 def test_vectors_of_two_sizes_are_refused(store):
     with pytest.raises(StoreUnavailable, match="wrong size"):
-        write(store, chunks=[passage(0), passage(1, vector=np.array([1, 0, 0], np.float32))])
+        write(store, passages=[passage(0), passage(1, vector=np.array([1, 0, 0], np.float32))])
 
 
 @also_live
@@ -196,8 +196,8 @@ def test_every_read_pages_past_the_result_cap(serve, connect):
     server = serve(maximum_results=3)
     text = random.Random(0).randbytes(1_500_000).hex()
     angles = [np.array([np.cos(n / 10), np.sin(n / 10)], np.float32) for n in range(20)]
-    chunks = [passage(n, "word" + " pad" * n, vector=angles[n]) for n in range(20)]
-    snapshot = write(connect(server), chunks=chunks, text=text)
+    passages = [passage(n, "word" + " pad" * n, vector=angles[n]) for n in range(20)]
+    snapshot = write(connect(server), passages=passages, text=text)
     assert snapshot.read("a.md") == text
     assert ids(snapshot.lexical(["word"], DOCS, 10)) == list(range(10))
     assert ids(snapshot.nearest(EAST, DOCS, 10)) == list(range(10))
@@ -236,11 +236,14 @@ def test_ranking_matches_the_embedded_store_where_code_outnumbers_docs(store, tm
     def draw(count):
         return chance.choices(words, cum_weights=weights, k=count)
 
-    chunks = [
+    passages = [
         passage(n, " ".join(draw(chance.randint(10, 150))), Corpus.CODE if n % 5 else Corpus.DOCS)
         for n in range(3000)
     ]
-    ours, reference = write(store, chunks=chunks), write(EmbeddedStore(tmp_path), chunks=chunks)
+    ours, reference = (
+        write(store, passages=passages),
+        write(EmbeddedStore(tmp_path), passages=passages),
+    )
     for selection in [DOCS, Selection(Corpus.CODE)] * 25:
         terms = draw(5)
         hits, expected = (each.lexical(terms, selection, 20) for each in (ours, reference))
@@ -308,7 +311,7 @@ def test_a_starting_node_is_no_sign_of_loss_though_another_answers_the_probe(
     snapshot = write(store)
 
     def starting(name):
-        raise Refusal(f"could not find class {name} in schema")
+        raise HttpError(f"could not find class {name} in schema")
 
     monkeypatch.setattr(server.cluster, "searched", starting)
     with pytest.raises(StoreUnavailable, match="is starting"):
@@ -351,7 +354,7 @@ def test_a_limit_of_the_server_is_named_with_its_remedy(server, store, monkeypat
     snapshot = write(store)
 
     def refuse(name):
-        raise Refusal(said)
+        raise HttpError(said)
 
     monkeypatch.setattr(server.cluster, "searched", refuse)
     with pytest.raises(StoreUnavailable, match=remedy):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from gitmcp.indexing.parser_sandbox import Analyser
+from gitmcp.indexing.parser_sandbox import ParserSandbox
 from gitmcp.snapshot import Role
 from support.processes import eventually
 from support.repos import Repo, write_files
@@ -257,7 +257,7 @@ def test_a_file_that_hangs_or_crashes_its_parser_costs_only_itself(serve, tmp_pa
 
 
 def test_many_files_that_hang_a_parser_get_less_time_and_their_good_neighbour_is_parsed():
-    analyser, allowed = Analyser(), []
+    analyser, allowed = ParserSandbox(), []
     ask = analyser._ask
     analyser._ask = lambda *request: allowed.append(request[1]) or ask(*request)
 

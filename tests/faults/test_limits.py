@@ -86,7 +86,7 @@ def test_a_file_past_the_limit_is_skipped_and_counted(server):
     assert "oversized" in server.client("acme/plain").read("huge.md").text
 
 
-def chunked(megabytes):
+def passageed(megabytes):
     return (b" " * 100_000 for _ in range(10 * megabytes))
 
 
@@ -94,7 +94,7 @@ def chunked(megabytes):
     ("body", "status", "says"),
     [
         (b" " * 1_000_001, 413, "larger than 1,000,000 bytes"),
-        (lambda: chunked(3), 413, "larger than 1,000,000 bytes"),
+        (lambda: passageed(3), 413, "larger than 1,000,000 bytes"),
         (b"[" * 500_000, 400, "64 levels"),
         (b'{"a":' * 65 + b"1" + b"}" * 65, 400, "64 levels"),
         (b'"' + b'\\"[' * 300_000, 400, "Parse error"),

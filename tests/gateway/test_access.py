@@ -15,17 +15,17 @@ from prometheus_client import CollectorRegistry
 
 from gitmcp.errors import InvalidInput
 from gitmcp.settings import Settings
-from gitmcp_gateway.access.guard import Rule
+from gitmcp_gateway.access.guard import AccessRule
 from gitmcp_gateway.access.hosts import HostRules
-from gitmcp_gateway.access.rate_limit import Limiter
+from gitmcp_gateway.access.rate_limit import RateLimiter
 from gitmcp_gateway.commands.key import create_key
 from gitmcp_gateway.endpoints import parse_endpoint
 from gitmcp_gateway.http.app import create_app
-from gitmcp_gateway.http.middleware.context import FrontDoor
+from gitmcp_gateway.http.middleware.context import ContextMiddleware
 from gitmcp_gateway.observability.audit_log import AuditLog
-from gitmcp_gateway.observability.recorder import Witness
+from gitmcp_gateway.observability.recorder import CallRecorder
 from gitmcp_gateway.query.backend import Backend
-from gitmcp_gateway.query.service import Answerer
+from gitmcp_gateway.query.service import QueryService
 from gitmcp_gateway.services import Services
 from gitmcp_gateway.standalone.declarations import declare
 from gitmcp_gateway.tools.arguments import schema_of
@@ -132,9 +132,9 @@ def services(tmp_path):
     with closing(AuditLog(settings)) as audit:
         yield Services(
             backend,
-            Answerer(backend, SimpleNamespace()),
-            Witness(audit, CollectorRegistry()),
-            Limiter(None),
+            QueryService(backend, SimpleNamespace()),
+            CallRecorder(audit, CollectorRegistry()),
+            RateLimiter(None),
             HostRules(settings),
             "http://127.0.0.1",
             lambda: True,
@@ -174,7 +174,7 @@ def call_every_tool(world, tenant_name, key, repository="acme/vault"):
 
 def ask_in_process(app, services, method, path):
     async def ask():
-        transport = httpx.ASGITransport(FrontDoor(app, services))
+        transport = httpx.ASGITransport(ContextMiddleware(app, services))
         async with httpx.AsyncClient(transport=transport) as http:
             return await http.request(method, f"http://127.0.0.1{path}")
 
@@ -185,7 +185,7 @@ def test_every_route_names_its_rule(services):
     table = list(route_table(create_app(services)))
 
     assert len(table) > 15
-    assert [row for row in table if not isinstance(row[2], Rule)] == []
+    assert [row for row in table if not isinstance(row[2], AccessRule)] == []
 
 
 def test_a_route_without_a_rule_is_noticed_and_refused(services):
@@ -228,8 +228,12 @@ def test_no_route_leaks(world, services, outsider):
                     assert not world.leaks_in(reply), (method, path)
                     assert "vault" in path or "vault" not in reply.text, (method, path)
                     assert reply.status_code < 500, (method, path)
-                    guarded = rule is Rule.TENANT and path.startswith("/t/") and key != "narrow"
-                    assert reply.status_code == 401 or not (guarded or rule is Rule.SIGNED), path
+                    guarded = (
+                        rule is AccessRule.TENANT and path.startswith("/t/") and key != "narrow"
+                    )
+                    assert reply.status_code == 401 or not (guarded or rule is AccessRule.SIGNED), (
+                        path
+                    )
         stream = {"Accept": "text/event-stream"}
         assert http.get("/t/owner/acme/vault", headers=stream).status_code in (401, 404)
 

@@ -90,12 +90,12 @@ def test_a_burst_of_pushes_refreshes_each_matching_repository_once(server, host)
 
 
 def test_a_check_waits_for_a_burst_to_end_but_not_for_ever():
-    life = Lifecycle(RepoSpec(repository="acme/widget"), "team", "owner", Settings(), 0)
-    life.checking()
+    lifecycle = Lifecycle(RepoSpec(repository="acme/widget"), "team", "owner", Settings(), 0)
+    lifecycle.check_started()
     due = []
     for tenth in range(0, 100, 5):
-        life.pushed(tenth / 10, "")
-        due.append(life.check_at)
+        lifecycle.pushed(tenth / 10, "")
+        due.append(lifecycle.check_at)
 
     assert due[:2] == [QUIET_AFTER_PUSH, 0.5 + QUIET_AFTER_PUSH]
     assert due[-1] == LONGEST_BURST

@@ -42,13 +42,13 @@ def replicas(start):
 
 class Session:
     def __init__(self, reply, headers):
-        self._chunks, self._buffer, self._headers = reply.iter_bytes(), b"", headers
+        self._passages, self._buffer, self._headers = reply.iter_bytes(), b"", headers
         event, self.path = self.next_event()
         assert event == "endpoint"
 
     def next_block(self):
         while b"\n\n" not in self._buffer:
-            self._buffer += next(self._chunks)
+            self._buffer += next(self._passages)
         block, _, self._buffer = self._buffer.partition(b"\n\n")
         return block.decode()
 

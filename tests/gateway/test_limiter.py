@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gitmcp.redis.connection import RedisConnection
-from gitmcp_gateway.access.rate_limit import WINDOW, Limiter
+from gitmcp_gateway.access.rate_limit import WINDOW, RateLimiter
 from support.redis_server import RedisServer
 
 LIMITS = st.integers(1, 15)
@@ -27,7 +27,7 @@ class Tenant:
     def __init__(self, run, server, redis):
         self._run, self._server, self._name = run, server, secrets.token_hex(4)
         self.now, self._asked = 0, 0
-        self._replicas = [Limiter(redis, lambda: self.now) for _ in range(2 if redis else 1)]
+        self._replicas = [RateLimiter(redis, lambda: self.now) for _ in range(2 if redis else 1)]
 
     def ask(self, caller, limit, shared=True):
         self._asked += 1
@@ -119,7 +119,7 @@ def test_a_tenants_only_caller_gets_all_of_the_limit(new_tenant):
 def test_while_redis_is_away_a_replica_goes_by_its_own_count(redis_server):
     async def ask():
         redis = RedisConnection(redis_server.url)
-        limiter, outcomes = Limiter(redis), Counter()
+        limiter, outcomes = RateLimiter(redis), Counter()
         for change in (redis_server.stop, redis_server.start):
             for _ in range(4):
                 outcomes[await limiter.admit("team", "a", 6, shared=False) is None] += 1

@@ -195,7 +195,7 @@ def test_an_idle_repository_is_removed_and_comes_back_when_called(server):
 def test_a_call_from_before_a_repository_was_added_does_not_make_it_idle():
     record = RepoRecord(tenant="default", repository="acme/widget", since=10**7)
 
-    assert not on_demand.has_lapsed(record, TenantSpec(), last_call=1, now=10**7 + 1)
+    assert not on_demand.has_expired(record, TenantSpec(), last_call=1, now=10**7 + 1)
 
 
 def test_a_pages_site_answers_a_fetch_while_it_is_crawled(server, web):

@@ -2,27 +2,27 @@
 
 import asyncio
 
-from gitmcp_gateway.query.fair_scheduler import AT_ONCE, LONG_LINE, Turns
+from gitmcp_gateway.query.fair_scheduler import AT_ONCE, LONG_QUEUE, FairScheduler
 
 
 class Stage:
     """Calls that compute until they are told to end."""
 
     def __init__(self):
-        self.turns, self.running, self._ends, self._tasks = Turns(), [], {}, []
+        self.scheduler, self.running, self._ends, self._tasks = FairScheduler(), [], {}, []
 
-    async def call(self, *names, patience=3600):
+    async def call(self, *names, max_wait=3600):
         for name in names:
             self._ends[name] = asyncio.Event()
-            self._tasks.append(asyncio.create_task(self._run(name, patience)))
+            self._tasks.append(asyncio.create_task(self._run(name, max_wait)))
         return await self._settled()
 
     async def end(self, name):
         self._ends[name].set()
         return await self._settled()
 
-    async def _run(self, name, patience):
-        async with self.turns.take(name[0], patience):
+    async def _run(self, name, max_wait):
+        async with self.scheduler.slot(name[0], max_wait):
             self.running.append(name)
             await self._ends[name].wait()
             self.running.remove(name)
@@ -60,7 +60,7 @@ def test_a_flood_among_other_tenants_does_not_fill_every_idle_moment():
         stage = Stage()
         await stage.call("b0")
         await stage.end("b0")
-        await stage.call(*(f"a{n}" for n in range(LONG_LINE + 2)))
+        await stage.call(*(f"a{n}" for n in range(LONG_QUEUE + 2)))
         assert await stage.end("a0") == []
 
     asyncio.run(story())
@@ -70,6 +70,6 @@ def test_a_call_that_hangs_holds_its_tenants_next_only_for_the_patience():
     async def story():
         stage = Stage()
         await stage.call("b0", "a0")
-        assert await stage.call("a1", patience=0) == ["b0", "a0", "a1"]
+        assert await stage.call("a1", max_wait=0) == ["b0", "a0", "a1"]
 
     asyncio.run(story())

@@ -97,12 +97,12 @@ def test_a_kill_during_an_index_run_costs_only_that_run(weaviate, traffic):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_what_was_acknowledged_before_a_kill_is_whole(weaviate, seed):
-    chunks, written = [passage(n) for n in range(1200)], []
+    passages, written = [passage(n) for n in range(1200)], []
 
     def keep_writing():
         with pytest.raises(StoreUnavailable):
             while True:
-                written.append(write(store, f"s{len(written)}", chunks))
+                written.append(write(store, f"s{len(written)}", passages))
 
     with store_on(weaviate) as store:
         writing = threading.Thread(target=keep_writing)
@@ -114,8 +114,8 @@ def test_what_was_acknowledged_before_a_kill_is_whole(weaviate, seed):
         weaviate.start()
         for snapshot in written:
             assert snapshot.read("a.md") == "text"
-            assert len(snapshot.lexical(["word"], DOCS, 2000)) == len(chunks)
-            assert len(snapshot.nearest(EAST, DOCS, 2000)) == len(chunks)
+            assert len(snapshot.lexical(["word"], DOCS, 2000)) == len(passages)
+            assert len(snapshot.nearest(EAST, DOCS, 2000)) == len(passages)
 
 
 def test_a_stall_times_out_and_costs_no_snapshot(weaviate, traffic):

@@ -30,7 +30,7 @@ WORDS = [f"w{n}" for n in range(40)]
 def servers(tmp_path_factory):
     """Both hold one snapshot, and know a key that is on neither of the admin lists."""
     chance = random.Random(0)
-    chunks = [
+    passages = [
         passage(
             n, " ".join(chance.choices(WORDS, k=chance.randint(3, 60))), chance.choice([*Corpus])
         )
@@ -48,7 +48,7 @@ def servers(tmp_path_factory):
     ):
         for server in real, double:
             with store_on(server, ADMIN_KEY) as store:
-                write(store, chunks=chunks)
+                write(store, passages=passages)
         yield real, double
 
 
@@ -70,7 +70,7 @@ def test_both_are_of_the_charts_version(servers):
 def test_bm25_gives_the_same_scores(servers, seed):
     query = " ".join(random.Random(seed).choices(WORDS, k=6) * 2 + ["w0"])
     ranking = messages.by_keywords(query, layout.TERMS[Corpus.DOCS])
-    request = Search([layout.CHUNK], [], 500, ranking).request("one")
+    request = Search([layout.PASSAGE], [], 500, ranking).request("one")
     request.metadata.score = True
     scores = []
     for server in servers:

@@ -12,20 +12,20 @@ from hypothesis import strategies as st
 
 from gitmcp.catalog.memory import Catalog
 from gitmcp.control.lifecycle import Lifecycle
-from gitmcp.control.source_state import Survey
+from gitmcp.control.source_state import SourceState
 from gitmcp.errors import InvalidSecret
 from gitmcp.resources.repo import GitMcpRepo
 from gitmcp.settings import Settings
 from gitmcp.sources.base import Revision
 from gitmcp_operator.controllers import decision
-from gitmcp_operator.controllers.cluster_state import Cluster, parse_tenant
-from gitmcp_operator.controllers.repo import Reconciler
+from gitmcp_operator.controllers.cluster_state import ClusterState, parse_tenant
+from gitmcp_operator.controllers.repo import RepoReconciler
 from gitmcp_operator.controllers.status import served_status
-from gitmcp_operator.controllers.tracker import Tracker
+from gitmcp_operator.controllers.tracker import RepoTracker
 from gitmcp_operator.jobs.manifest import IndexJob, build_job, result_of
 from gitmcp_operator.jobs.runner import JobRunner
-from gitmcp_operator.jobs.scheduler import Claim, next_in_line
-from gitmcp_operator.kube.informer import Mirror
+from gitmcp_operator.jobs.scheduler import SlotRequest, next_to_start
+from gitmcp_operator.kube.informer import Informer
 from gitmcp_operator.kube.secrets import SecretCache
 from gitmcp_operator.settings import OperatorSettings
 
@@ -40,43 +40,43 @@ def resource(name="x", finalizers=(decision.FINALIZER,), spec=None, **metadata):
 
 
 @pytest.fixture
-def life():
-    life = Lifecycle(resource().spec, "t", "owner", Settings(), 0)
-    life.checking()
-    life.surveyed(Survey({"": Revision("c" * 40, "main")}), 0)
-    return life
+def lifecycle():
+    lifecycle = Lifecycle(resource().spec, "t", "owner", Settings(), 0)
+    lifecycle.check_started()
+    lifecycle.check_succeeded(SourceState({"": Revision("c" * 40, "main")}), 0)
+    return lifecycle
 
 
-def job_for(life, repo=None):
-    task = life.task_for(life.next_step(0))
+def job_for(lifecycle, repo=None):
+    task = lifecycle.task_for(lifecycle.next_step(0))
     raw = build_job(TEMPLATE, "gitmcp", repo or resource(), task, slow=False, trace="")
     raw["metadata"] |= {"uid": "j", "creationTimestamp": "2030-01-01T00:00:00Z"}
     return IndexJob.parse(raw)
 
 
-def decide(repo, life, *jobs, checking=False, now=1):
-    return type(decision.decide(repo, life, jobs, checking=checking, now=now)).__name__
+def decide(repo, lifecycle, *jobs, checking=False, now=1):
+    return type(decision.decide(repo, lifecycle, jobs, checking=checking, now=now)).__name__
 
 
-def test_what_comes_next(life):
-    job, deleted = job_for(life), resource(deletionTimestamp="2030-01-01T00:00:00Z")
-    assert decide(resource(finalizers=()), life) == "AddFinalizer"
-    assert decide(resource(), life) == "StartJob"
-    assert decide(resource(), life, job) == "Wait"
-    assert decide(resource(), life, job, now=10_000) == "CheckSource"
-    assert decide(resource(), life, job, now=10_000, checking=True) == "Wait"
-    assert decide(resource(), life, replace(job, finished=True)) == "CollectJob"
-    assert decide(resource(), life, job, job) == "CancelJob"
-    assert decide(resource(), replace(life, owner="another"), job) == "CancelJob"
-    assert decide(resource(spec={"suspend": True}), life) == "Wait"
+def test_what_comes_next(lifecycle):
+    job, deleted = job_for(lifecycle), resource(deletionTimestamp="2030-01-01T00:00:00Z")
+    assert decide(resource(finalizers=()), lifecycle) == "AddFinalizer"
+    assert decide(resource(), lifecycle) == "StartJob"
+    assert decide(resource(), lifecycle, job) == "Wait"
+    assert decide(resource(), lifecycle, job, now=10_000) == "CheckSource"
+    assert decide(resource(), lifecycle, job, now=10_000, checking=True) == "Wait"
+    assert decide(resource(), lifecycle, replace(job, finished=True)) == "CollectJob"
+    assert decide(resource(), lifecycle, job, job) == "CancelJob"
+    assert decide(resource(), replace(lifecycle, owner="another"), job) == "CancelJob"
+    assert decide(resource(spec={"suspend": True}), lifecycle) == "Wait"
     assert decide(resource(), None) == "Wait"
     assert decide(None, None, job) == "CancelJob"
     assert decide(deleted, None, replace(job, deleting=True)) == "Wait"
     assert decide(deleted, None) == "CleanUp"
 
 
-def test_a_jobs_name_fits_whatever_the_resource_is_called(life):
-    name = job_for(life, resource("a." * 120 + "z")).name
+def test_a_jobs_name_fits_whatever_the_resource_is_called(lifecycle):
+    name = job_for(lifecycle, resource("a." * 120 + "z")).name
     assert len(name) <= 63
     assert name.replace("-", "").isalnum()
 
@@ -85,8 +85,8 @@ def ended(**state):
     return [{"status": {"containerStatuses": [{"name": "index", "state": {"terminated": state}}]}}]
 
 
-def test_a_job_cannot_point_at_a_snapshot_other_than_its_own(life):
-    job = job_for(life)
+def test_a_job_cannot_point_at_a_snapshot_other_than_its_own(lifecycle):
+    job = job_for(lifecycle)
     claimed = {"name": "another-tenants", "commit": "d" * 40, "created": "2030-01-01T00:00:00Z"}
     result = result_of(job, ended(message=json.dumps({"snapshot": claimed})))
     assert (result.snapshot.name, result.snapshot.commit) == (job.task.snapshot, "c" * 40)
@@ -110,17 +110,17 @@ def test_a_job_cannot_point_at_a_snapshot_other_than_its_own(life):
         ),
     ],
 )
-def test_a_job_that_could_not_report_is_explained(life, failure, pods, says):
-    result = result_of(replace(job_for(life), failure=failure), pods)
+def test_a_job_that_could_not_report_is_explained(lifecycle, failure, pods, says):
+    result = result_of(replace(job_for(lifecycle), failure=failure), pods)
     assert result.reason == "IndexingFailed"
     assert says in result.message
 
 
 @given(st.lists(st.tuples(st.sampled_from("abc"), st.booleans()), max_size=25), st.integers(1, 5))
 def test_places_are_capped_and_shared_evenly(claims, cap):
-    waiting = {str(n): Claim(tenant, slow, n) for n, (tenant, slow) in enumerate(claims)}
+    waiting = {str(n): SlotRequest(tenant, slow, n) for n, (tenant, slow) in enumerate(claims)}
     running = []
-    while (key := next_in_line(waiting, running, {}, cap)) is not None:
+    while (key := next_to_start(waiting, running, {}, cap)) is not None:
         running.append(waiting.pop(key))
     held = Counter(job.tenant for job in running)
     quick = [claim for claim in waiting.values() if not claim.slow]
@@ -132,35 +132,38 @@ def test_places_are_capped_and_shared_evenly(claims, cap):
 def test_a_queued_repository_whose_host_hangs_holds_up_no_other(tmp_path):
     (tmp_path / "job.yaml").write_text(json.dumps(TEMPLATE))
     settings = OperatorSettings(job_template=tmp_path / "job.yaml", max_jobs=1)
-    cluster, called = Cluster(settings), []
+    cluster, called = ClusterState(settings), []
     metadata = {"name": "n", "uid": "u", "resourceVersion": "1"}
     cluster.tenants.put({"metadata": metadata, "spec": {}})
     metadata |= {"namespace": "n", "finalizers": [decision.FINALIZER]}
     cluster.repos.put({"metadata": metadata | {"name": "hung"}, "spec": {"repository": "a/b"}})
-    runner, tracker = JobRunner(Mock(), cluster, settings), Tracker(cluster, Catalog(), settings)
-    runner.on_turn = called.append
-    hanging = Mock(survey=lambda *_: asyncio.Event().wait())
-    reconciler = Reconciler(
+    runner, tracker = (
+        JobRunner(Mock(), cluster, settings),
+        RepoTracker(cluster, Catalog(), settings),
+    )
+    runner.on_slot_free = called.append
+    hanging = Mock(source_state=lambda *_: asyncio.Event().wait())
+    reconciler = RepoReconciler(
         Mock(), cluster, tracker, runner, hanging, AsyncMock(), Mock(), Mock(), Mock()
     )
-    turns = [runner.take_turn(key, "n", slow=False) for key in ("n/first", "n/hung", "n/last")]
+    turns = [runner.acquire_slot(key, "n", slow=False) for key in ("n/first", "n/hung", "n/last")]
     assert turns == [True, False, False]
 
     async def free_the_place_during_the_check():
         await reconciler.reconcile("n/hung")
         assert tracker.repos["n/hung"].checking
-        runner.call_next("n/first")
+        runner.wake_next("n/first")
 
     asyncio.run(free_the_place_during_the_check())
     assert called == ["n/last"]
-    assert runner.take_turn("n/hung", "n", slow=False), "it has kept its place"
+    assert runner.acquire_slot("n/hung", "n", slow=False), "it has kept its place"
 
 
 def test_a_mirror_never_goes_back_to_an_older_version():
     def raw(name, version):
         return {"metadata": {"name": name, "resourceVersion": str(version)}}
 
-    mirror = Mirror(lambda each: each["metadata"]["resourceVersion"], lambda *_: None)
+    mirror = Informer(lambda each: each["metadata"]["resourceVersion"], lambda *_: None)
     mirror.on_list([raw("a", 1), raw("b", 2), raw("missed", 3)], "3")
     mirror.on_event("MODIFIED", raw("a", 5))
     mirror.on_event("DELETED", raw("b", 6))
@@ -191,10 +194,10 @@ def test_missing_secrets_are_read_at_a_pace_however_many_name_them(secrets, inte
     assert (kube.get.await_count, cache.poll_interval) == (secrets, interval)
 
 
-def test_an_unchanged_repository_has_its_times_written_once_an_hour(life):
+def test_an_unchanged_repository_has_its_times_written_once_an_hour(lifecycle):
     def checked(repo, now):
-        life.surveyed(life.survey, now)
-        status = served_status(repo, life, queued=False, handled=None, now=now)
+        lifecycle.check_succeeded(lifecycle.source_state, now)
+        status = served_status(repo, lifecycle, queued=False, handled=None, now=now)
         return repo.model_copy(update={"status": status})
 
     first = checked(resource(), 1000)

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from gitmcp.control.work_requests import RedisDesk, WorkRequest
-from gitmcp.github.ledger import PLATFORM, Ledger, Spender
+from gitmcp.control.work_requests import RedisWorkRequestQueue, WorkRequest
+from gitmcp.github.ledger import PLATFORM, Ledger, QuotaConsumer
 from gitmcp.indexing.task import IndexResult
-from gitmcp.redis.atomic_store import Cells
+from gitmcp.redis.atomic_store import AtomicStore
 from gitmcp.redis.connection import RedisConnection
 from gitmcp.resources.repo import GitMcpRepo
 from gitmcp_operator.jobs.manifest import IndexJob, build_job, build_secret, decode_credential
@@ -62,7 +62,7 @@ def test_a_jobs_credential_and_result_keep_their_form(released):
 
 def test_work_requests_keep_their_key_and_form(released, redis_server):
     async def submit_and_take(redis):
-        queue = RedisDesk(redis)
+        queue = RedisWorkRequestQueue(redis)
         for request in released["requests"]:
             await queue.submit(WorkRequest(**request))
         stored = redis_server.client.hvals(REQUESTS)
@@ -78,7 +78,10 @@ def test_a_quota_keeps_its_key_and_form(released, redis_server):
     quota = released["quota"] | {"reset": 2**40}
     redis_server.client.set(LEDGER, json.dumps(quota))
 
-    with_redis(redis_server, lambda r: Ledger(Cells(r)).spend(PLATFORM, "core", Spender("team")))
+    with_redis(
+        redis_server,
+        lambda r: Ledger(AtomicStore(r)).spend(PLATFORM, "core", QuotaConsumer("team")),
+    )
 
     spent = {"remaining": quota["remaining"] - 1, "used": {"team": 4}, "held": {"team": 8}}
     assert json.loads(redis_server.client.get(LEDGER)) == quota | spent

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from gitmcp.snapshot import Chunk, Corpus, FileEntry, FileKind, IndexedChunk, Manifest, Role
+from gitmcp.snapshot import Corpus, FileEntry, FileKind, IndexedPassage, Manifest, Passage, Role
 from gitmcp.stores.base import Selection
 
 DOCS = Selection(Corpus.DOCS)
@@ -17,17 +17,17 @@ def manifest(name):
 
 
 def passage(number, terms="word", corpus=Corpus.DOCS, vector=EAST):
-    chunk = Chunk(number, "a.md", corpus, Role.MAIN, 0, 1, 1, terms)
-    return IndexedChunk(chunk, terms.split(), vector, f"key{number}")
+    passage = Passage(number, "a.md", corpus, Role.MAIN, 0, 1, 1, terms)
+    return IndexedPassage(passage, terms.split(), vector, f"key{number}")
 
 
-def write(store, name="one", chunks=None, text="text"):
+def write(store, name="one", passages=None, text="text"):
     writer = store.create(name)
     writer.add_file(FileEntry("a.md", FileKind.DOCS), text)
-    writer.add_chunks(chunks or [passage(0)])
+    writer.add_passages(passages or [passage(0)])
     writer.finish(manifest(name))
     return store.open(name)
 
 
 def ids(hits):
-    return [hit.chunk.id for hit in hits]
+    return [hit.passage.id for hit in hits]

@@ -9,7 +9,7 @@ from gitmcp.resources.repo import RepoSpec
 from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.settings import Settings
 from gitmcp.snapshot import FileKind, SnapshotName
-from gitmcp.sources.credentials import UsersOwn
+from gitmcp.sources.credentials import AmbientCredential
 from gitmcp.sources.factory import open_source
 from gitmcp.stores.factory import open_store
 from support.repos import write_files
@@ -19,7 +19,7 @@ def index_source(url, scratch: Path, *, spec=None, **settings) -> SnapshotView:
     """With a `model` among the settings, the snapshot has vectors."""
     loaded = Settings.load(data_dir=tempfile.mkdtemp(dir=scratch), **settings)
     wanted = RepoSpec(repository="acme/widget", url=str(url), **spec or {})
-    source, store = open_source(wanted, UsersOwn(), loaded), open_store(loaded)
+    source, store = open_source(wanted, AmbientCredential(), loaded), open_store(loaded)
     revision = source.resolve(wanted.ref)
     task = IndexTask(
         snapshot=str(SnapshotName.new("0" * 16, "1" * 16)),

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gitmcp.analysis.inventory_builder import FileStock, stock_of
+from gitmcp.analysis.inventory_builder import FileInventory, inventory_of
 from gitmcp.analysis.passage_terms import embedded_text, prose_of, terms_of
 from gitmcp.parsing.files import ParsedFile
-from gitmcp.parsing.outline import Passage
-from gitmcp.snapshot import Chunk, Corpus, FileEntry, FileKind, Role
+from gitmcp.parsing.outline import Segment
+from gitmcp.snapshot import Corpus, FileEntry, FileKind, Passage, Role
 from gitmcp.text import languages
 
 _LONGEST_SECTION = 40
@@ -21,8 +21,8 @@ _STRAY_ACCENTS = 10
 _ENGLISH_WORD = re.compile(r"\b(the|that|this|and|with|for|you)\b")
 
 
-class AnalysedChunk(NamedTuple):
-    chunk: Chunk
+class AnalysedPassage(NamedTuple):
+    passage: Passage
     language: str
     terms: str
     """Split by spaces: a list would take ten times the memory while docs wait to be embedded."""
@@ -31,51 +31,53 @@ class AnalysedChunk(NamedTuple):
 
 @dataclass(frozen=True)
 class Analysis:
-    chunks: list[AnalysedChunk]
-    stock: FileStock
+    passages: list[AnalysedPassage]
+    inventory: FileInventory
 
 
 def analyse(entry: FileEntry, parsed: ParsedFile) -> Analysis:
-    chunks = [
-        AnalysedChunk(chunk, language, " ".join(terms_of(chunk, language)), _vector_key(chunk))
-        for chunk, language in (*_docs_of(entry, parsed), *_code_of(entry, parsed))
+    passages = [
+        AnalysedPassage(
+            passage, language, " ".join(terms_of(passage, language)), _vector_key(passage)
+        )
+        for passage, language in (*_docs_of(entry, parsed), *_code_of(entry, parsed))
     ]
-    return Analysis(chunks, stock_of(entry, parsed))
+    return Analysis(passages, inventory_of(entry, parsed))
 
 
 def digest_of(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
-def _vector_key(chunk: Chunk) -> str:
-    return digest_of(embedded_text(chunk)) if chunk.corpus is Corpus.DOCS else ""
+def _vector_key(passage: Passage) -> str:
+    return digest_of(embedded_text(passage)) if passage.corpus is Corpus.DOCS else ""
 
 
-def _code_of(entry: FileEntry, parsed: ParsedFile) -> Iterator[tuple[Chunk, str]]:
+def _code_of(entry: FileEntry, parsed: ParsedFile) -> Iterator[tuple[Passage, str]]:
     if parsed.code:
         language = _language_of_code(parsed.text)
-        for passage in parsed.code:
-            yield _chunk(entry.path, Corpus.CODE, entry.role, passage), language
+        for segment in parsed.code:
+            yield _passage(entry.path, Corpus.CODE, entry.role, segment), language
 
 
-def _docs_of(entry: FileEntry, parsed: ParsedFile) -> Iterator[tuple[Chunk, str]]:
+def _docs_of(entry: FileEntry, parsed: ParsedFile) -> Iterator[tuple[Passage, str]]:
     if entry.kind is FileKind.CODE:
         if entry.role is Role.MAIN:
-            for passage in parsed.docs:
-                chunk = _chunk(entry.path, Corpus.DOCS, Role.REFERENCE, passage)
-                yield chunk, _language_of_code(passage.text)
+            for segment in parsed.docs:
+                passage = _passage(entry.path, Corpus.DOCS, Role.REFERENCE, segment)
+                yield passage, _language_of_code(segment.text)
         return
     usual = languages.detect(prose_of(parsed.text[:20_000]))
-    sections = Counter(passage.trail for passage in parsed.docs)
-    for passage in parsed.docs:
-        is_listing = entry.role is Role.MAIN and sections[passage.trail] > _LONGEST_SECTION
+    sections = Counter(segment.trail for segment in parsed.docs)
+    for segment in parsed.docs:
+        is_listing = entry.role is Role.MAIN and sections[segment.trail] > _LONGEST_SECTION
         role = Role.PROJECT if is_listing else entry.role
-        yield _chunk(entry.path, Corpus.DOCS, role, passage), _language(passage, usual)
+        yield _passage(entry.path, Corpus.DOCS, role, segment), _language(segment, usual)
 
 
-def _language(passage: Passage, usual: str) -> str:
+def _language(segment: Segment, usual: str) -> str:
     """The detector takes a second to load, which a terse line of an English page is not worth."""
-    prose = prose_of(passage.text)
+    prose = prose_of(segment.text)
     plain = usual == languages.ENGLISH and prose.isascii()
     if plain and (len(prose.split()) < _TERSE_WORDS or _ENGLISH_WORD.search(prose)):
         return usual
@@ -90,17 +92,17 @@ def _language_of_code(code: str) -> str:
     return languages.detect_in_code(code)
 
 
-def _chunk(path: str, corpus: Corpus, role: Role, passage: Passage) -> Chunk:
-    return Chunk(
+def _passage(path: str, corpus: Corpus, role: Role, segment: Segment) -> Passage:
+    return Passage(
         id=-1,
         path=path,
         corpus=corpus,
         role=role,
-        start=passage.start,
-        first_line=passage.first_line,
-        last_line=passage.last_line,
-        text=passage.text,
-        trail=passage.trail,
-        symbols=passage.symbols,
-        partial=passage.partial,
+        start=segment.start,
+        first_line=segment.first_line,
+        last_line=segment.last_line,
+        text=segment.text,
+        trail=segment.trail,
+        symbols=segment.symbols,
+        partial=segment.partial,
     )

@@ -19,7 +19,7 @@ _LOOSE_SPACE = re.compile(r"(?<=[(\[]) |,? (?=[)\]])")
 _PRIVATE_MODULE = re.compile(r"(^|/)_(?!_init__)")
 
 
-class FileStock(NamedTuple):
+class FileInventory(NamedTuple):
     """One file's part of the inventory."""
 
     definitions: Sequence[PublicDefinition] = ()
@@ -43,38 +43,42 @@ class FileStock(NamedTuple):
         )
 
 
-def stock_of(entry: FileEntry, parsed: ParsedFile) -> FileStock:
+def inventory_of(entry: FileEntry, parsed: ParsedFile) -> FileInventory:
     path, text = entry.path, parsed.text
     if entry.role is Role.CHANGELOG:
-        return FileStock(changelog=_digest(text))
+        return FileInventory(changelog=_digest(text))
     if entry.kind is not FileKind.CODE:
-        return FileStock(sections=list(_sections(path, parsed)) if entry.role is Role.MAIN else ())
+        return FileInventory(
+            sections=list(_sections(path, parsed)) if entry.role is Role.MAIN else ()
+        )
     # An old major version that is still shipped is still called.
     if entry.role not in (Role.MAIN, Role.ARCHIVE):
-        return FileStock()
+        return FileInventory()
     definitions = list(_definitions(path, parsed))
     if path.endswith("__init__.py"):
         offered, starred = re.findall(r"\w+", text), re.findall(r"\b(\w+) import \*", text)
-        return FileStock(definitions, offered=sorted(set(offered)), starred=starred)
-    return FileStock(definitions, listed=sorted(listed_in_all(text)) if path[-3:] == ".py" else ())
+        return FileInventory(definitions, offered=sorted(set(offered)), starred=starred)
+    return FileInventory(
+        definitions, listed=sorted(listed_in_all(text)) if path[-3:] == ".py" else ()
+    )
 
 
-class Stocktaker:
+class InventoryBuilder:
     def __init__(self) -> None:
         self._inventory = Inventory()
         self._offered: set[str] = set()
         self._starred: set[str] = set()
         self._listed: dict[str, set[str]] = defaultdict(set)
 
-    def add(self, path: str, stock: FileStock) -> None:
-        self._inventory.definitions += stock.definitions
-        self._inventory.sections += stock.sections
-        if stock.changelog:
-            self._inventory.changelogs[path] = stock.changelog
-        self._offered.update(stock.offered)
-        self._starred.update(stock.starred)
-        if stock.listed:
-            self._listed[path.rpartition("/")[2].removesuffix(".py")].update(stock.listed)
+    def add(self, path: str, inventory: FileInventory) -> None:
+        self._inventory.definitions += inventory.definitions
+        self._inventory.sections += inventory.sections
+        if inventory.changelog:
+            self._inventory.changelogs[path] = inventory.changelog
+        self._offered.update(inventory.offered)
+        self._starred.update(inventory.starred)
+        if inventory.listed:
+            self._listed[path.rpartition("/")[2].removesuffix(".py")].update(inventory.listed)
 
     def finish(self) -> Inventory:
         found = self._inventory.definitions
@@ -91,10 +95,10 @@ class Stocktaker:
 
 
 def _sections(path: str, parsed: ParsedFile) -> Iterator[Section]:
-    for trail, grouped in groupby(parsed.docs, lambda passage: passage.trail):
-        passages = list(grouped)
-        digest = _digest(" ".join(passage.text for passage in passages))
-        yield Section(path, passages[0].first_line, " > ".join(trail), digest)
+    for trail, grouped in groupby(parsed.docs, lambda segment: segment.trail):
+        segments = list(grouped)
+        digest = _digest(" ".join(segment.text for segment in segments))
+        yield Section(path, segments[0].first_line, " > ".join(trail), digest)
 
 
 def _definitions(path: str, parsed: ParsedFile) -> Iterator[PublicDefinition]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from gitmcp.analysis.inventory import Inventory
 from gitmcp.analysis.passage_terms import embedded_text
-from gitmcp.snapshot import Chunk, Role
+from gitmcp.snapshot import Passage, Role
 from gitmcp.text import tokenizer
 from gitmcp.text.languages import ENGLISH_FUNCTION_WORDS
 
@@ -25,13 +25,13 @@ _COMMONPLACE = ENGLISH_FUNCTION_WORDS | set(
 )
 
 
-def keywords_of(docs: list[Chunk], inventory: Inventory) -> str:
+def keywords_of(docs: list[Passage], inventory: Inventory) -> str:
     """From the opening of the README, the manual's headings and the public names."""
     readme = (c for c in docs if c.path.rpartition("/")[2].lower().partition(".")[0] == "readme")
     nearest_the_root = sorted(readme, key=lambda c: (c.role is not Role.MAIN, c.path.count("/")))
     opening = [
-        embedded_text(replace(chunk, text=_TAG.sub(" ", chunk.text)))
-        for chunk in nearest_the_root[:_OPENING_PASSAGES]
+        embedded_text(replace(passage, text=_TAG.sub(" ", passage.text)))
+        for passage in nearest_the_root[:_OPENING_PASSAGES]
     ]
     headings = {section.title.rpartition(" > ")[2] for section in inventory.sections}
     names = {definition.name.partition(".")[0] for definition in inventory.definitions}

@@ -2,7 +2,7 @@
 
 import re
 
-from gitmcp.snapshot import Chunk, Corpus, Role
+from gitmcp.snapshot import Corpus, Passage, Role
 from gitmcp.text import tokenizer
 
 _LINK_TARGET = re.compile(r"(?<=\])\([^()\s]*\)")
@@ -19,14 +19,16 @@ _LONGEST_WITH_CODE = 400
 _LONGEST_EMBEDDED = 1200
 
 
-def terms_of(chunk: Chunk, language: str) -> list[str]:
-    name = chunk.path.rpartition(".")[0] or chunk.path
+def terms_of(passage: Passage, language: str) -> list[str]:
+    name = passage.path.rpartition(".")[0] or passage.path
     place = " ".join(name.split("/")[-2:])
-    if chunk.corpus is Corpus.CODE:
-        defined = [definition_term(symbol) for symbol in chunk.symbols]
-        return defined + tokenizer.terms(f"{place} {' '.join(chunk.trail)} {chunk.text}", language)
-    text = _LINK_TARGET.sub("", chunk.text)
-    return tokenizer.terms(f"{place} {' '.join(chunk.trail)} {text}", language)
+    if passage.corpus is Corpus.CODE:
+        defined = [definition_term(symbol) for symbol in passage.symbols]
+        return defined + tokenizer.terms(
+            f"{place} {' '.join(passage.trail)} {passage.text}", language
+        )
+    text = _LINK_TARGET.sub("", passage.text)
+    return tokenizer.terms(f"{place} {' '.join(passage.trail)} {text}", language)
 
 
 def definition_term(symbol: str) -> str:
@@ -34,17 +36,17 @@ def definition_term(symbol: str) -> str:
     return f"def:{tokenizer.joined(symbol)}"
 
 
-def embedded_text(chunk: Chunk) -> str:
+def embedded_text(passage: Passage) -> str:
     """Headings and prose. Markup and examples cost the model much time, and tell it little."""
-    first_line, _, rest = chunk.text.partition("\n")
-    is_reference = chunk.role is Role.REFERENCE
-    headed = not is_reference and chunk.trail and chunk.trail[-1] in _plain(first_line)
-    body = rest if headed else chunk.text
+    first_line, _, rest = passage.text.partition("\n")
+    is_reference = passage.role is Role.REFERENCE
+    headed = not is_reference and passage.trail and passage.trail[-1] in _plain(first_line)
+    body = rest if headed else passage.text
     # A docstring is indented as a whole, which does not make it an example.
     prose = "" if is_reference else _plain(_NOT_PROSE.sub("", body))
     if len(prose) < _ENOUGH_PROSE:
         prose = _plain(body)[:_LONGEST_WITH_CODE]
-    return f"{' > '.join(chunk.trail)}: {prose}"[:_LONGEST_EMBEDDED]
+    return f"{' > '.join(passage.trail)}: {prose}"[:_LONGEST_EMBEDDED]
 
 
 def _plain(markup: str) -> str:

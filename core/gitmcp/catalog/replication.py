@@ -22,7 +22,7 @@ from pydantic import ValidationError
 from gitmcp.catalog.memory import Catalog
 from gitmcp.catalog.records import RepoRecord, TenantRecord
 from gitmcp.errors import NewerFormat
-from gitmcp.redis.connection import RedisAway, RedisConnection
+from gitmcp.redis.connection import RedisConnection, RedisUnavailable
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +56,7 @@ class CatalogPublisher:
 
     async def flush(self) -> None:
         async with self._turn:
-            with suppress(RedisAway):
+            with suppress(RedisUnavailable):
                 async with self._redis.use(_WHOLE_TIMEOUT) as redis:
                     confirmed = time.monotonic() - self._access_age()
                     await self._publish(redis)
@@ -135,7 +135,7 @@ class CatalogFollower:
             await asyncio.sleep(_POLL)
 
     async def refresh(self) -> None:
-        with suppress(RedisAway):
+        with suppress(RedisUnavailable):
             asked = time.monotonic()
             async with self._redis.use() as redis:
                 reads = redis.pipeline(transaction=False).pttl(_MARKER).hgetall(_MARKER)

@@ -8,7 +8,7 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from gitmcp.redis.connection import RedisAway, RedisConnection
+from gitmcp.redis.connection import RedisConnection, RedisUnavailable
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ class Usage:
     async def calls(self, tenant: str, repository: str) -> int:
         key = _key(tenant, repository)
         if self._redis:
-            with suppress(RedisAway):
+            with suppress(RedisUnavailable):
                 async with self._redis.use() as redis:
                     if counted := await redis.zscore(_CALLS, key):
                         self._calls[key] = int(counted)
@@ -70,7 +70,7 @@ class Usage:
                     for key, count in sending.items():
                         batch.zincrby(_CALLS, count, key)
                     await batch.execute()
-            except RedisAway:
+            except RedisUnavailable:
                 return
         self._unsent -= sending
 
@@ -91,7 +91,7 @@ class Usage:
             known.pop(key, None)
         self._write_file()
         if self._redis:
-            with suppress(RedisAway):
+            with suppress(RedisUnavailable):
                 async with self._redis.use() as redis:
                     await redis.pipeline().zrem(_CALLS, key).zrem(_LAST, key).execute()
 

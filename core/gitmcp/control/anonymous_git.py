@@ -20,7 +20,7 @@ from gitmcp.errors import (
     no_such_repository,
 )
 from gitmcp.github.client import GitHubClient
-from gitmcp.github.ledger import PLATFORM, Spender
+from gitmcp.github.ledger import PLATFORM, QuotaConsumer
 from gitmcp.github.quota import Quota
 from gitmcp.github.repositories import look_up
 from gitmcp.resources.repo import RepoSpec
@@ -34,7 +34,7 @@ _ANONYMOUS = "anonymous"
 """Blocked while a login would help. After a 429 it would not, and all git rests."""
 
 
-class PublicAccess:
+class AnonymousGit:
     def __init__(self, settings: Settings, github: GitHubClient) -> None:
         self._settings, self._github = settings, github
         self._token = revealed(settings.github_token)
@@ -46,14 +46,14 @@ class PublicAccess:
             return False
         return time.time() < await self._github.ledger.blocked_until(_ANONYMOUS, "git")
 
-    async def token_for(self, spec: RepoSpec, spender: Spender) -> PlatformToken | None:
-        if await self.needs_token(spec) and await self._is_public(spec, spender):
+    async def token_for(self, spec: RepoSpec, consumer: QuotaConsumer) -> PlatformToken | None:
+        if await self.needs_token(spec) and await self._is_public(spec, consumer):
             return PlatformToken(TOKEN_USER, self._token or "")
         return None
 
     @asynccontextmanager
     async def reviewed(
-        self, spec: RepoSpec, spender: Spender, borrowed: bool
+        self, spec: RepoSpec, consumer: QuotaConsumer, borrowed: bool
     ) -> AsyncIterator[None]:
         """Around a use of git with no credential of the repository's own."""
         if self._name_of(spec) is None:
@@ -62,26 +62,26 @@ class PublicAccess:
         try:
             yield
         except (RepositoryNotFound, AuthenticationFailed, SourceUnreachable) as error:
-            raise await self._explained(error, spec, spender, borrowed) from None
-        if borrowed and not await self._is_public(spec, spender):
+            raise await self._explained(error, spec, consumer, borrowed) from None
+        if borrowed and not await self._is_public(spec, consumer):
             raise no_such_repository(spec.repository)
         if not borrowed and any(quota.strikes for quota in self._git_quota()):
             await self._github.ledger.change(PLATFORM, "git", _forgive)
 
     async def _explained(
-        self, error: GitMcpError, spec: RepoSpec, spender: Spender, borrowed: bool
+        self, error: GitMcpError, spec: RepoSpec, consumer: QuotaConsumer, borrowed: bool
     ) -> GitMcpError:
         said = str(error)
         if isinstance(error, SourceUnreachable):
             return await self._throttled() if THROTTLED in said and not borrowed else error
-        if spender.declared and spec.repository in self._absent:
+        if consumer.declared and spec.repository in self._absent:
             return error
         try:
-            is_public = await self._is_public(spec, spender)
+            is_public = await self._is_public(spec, consumer)
         except GitMcpError as failure:
             # An undeclared repository is dropped on a refusal, which needs the API's word.
             cause = f"Source unreachable: git was refused, and GitHub cannot say why. {failure}"
-            return error if spender.declared else SourceUnreachable(cause)
+            return error if consumer.declared else SourceUnreachable(cause)
         if not is_public:
             self._absent[spec.repository] = True
             return error
@@ -103,8 +103,8 @@ class PublicAccess:
             until,
         )
 
-    async def _is_public(self, spec: RepoSpec, spender: Spender) -> bool:
-        described = await look_up(self._github, self._name_of(spec) or "", spender, attempts=1)
+    async def _is_public(self, spec: RepoSpec, consumer: QuotaConsumer) -> bool:
+        described = await look_up(self._github, self._name_of(spec) or "", consumer, attempts=1)
         return described is not None and not described.private
 
     def _git_quota(self) -> list[Quota]:

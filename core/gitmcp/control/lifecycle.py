@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 
 from gitmcp import durations
 from gitmcp.catalog.records import RepoRecord
-from gitmcp.control.retry_backoff import LONGEST_INDEX_RETRY, Setback, jittered, next_backoff
-from gitmcp.control.source_state import DEFAULT, Survey
+from gitmcp.control.retry_backoff import LONGEST_INDEX_RETRY, Backoff, jittered, next_backoff
+from gitmcp.control.source_state import DEFAULT_VERSION, SourceState
 from gitmcp.errors import (
     AuthenticationFailed,
     GitMcpError,
@@ -34,7 +34,7 @@ MAX_REQUESTED_REFS = 10
 
 
 @dataclass(frozen=True)
-class Step:
+class IndexStep:
     """A snapshot that is wanted and does not exist."""
 
     version: str
@@ -60,7 +60,7 @@ class Lifecycle:
     repository_id: int | None = None
     snapshots: dict[str, PublishedSnapshot] = field(default_factory=dict)
     """By version."""
-    survey: Survey | None = None
+    source_state: SourceState | None = None
     fresh: float | None = None
     """When the commit being served was last seen to be the source's."""
     checked: float = 0
@@ -70,13 +70,13 @@ class Lifecycle:
     burst_began: float | None = None
     trace: str = ""
     """The `traceparent` of the request that the current work continues."""
-    source_setback: Setback | None = None
-    index_setbacks: dict[str, Setback] = field(default_factory=dict)
+    source_backoff: Backoff | None = None
+    index_backoffs: dict[str, Backoff] = field(default_factory=dict)
     """By the identity of the snapshot that failed, so a new commit is tried at once."""
-    donor: str = ""
+    reuse_from: str = ""
     """A snapshot that was replaced by one without vectors, and still has them to give."""
 
-    def checking(self) -> None:
+    def check_started(self) -> None:
         """A check begins. What asks for one from now on gets another, after it."""
         self.check_at, self.burst_began = math.inf, None
 
@@ -90,42 +90,45 @@ class Lifecycle:
             self.check_at = min(due, self.burst_began + LONGEST_BURST)
         self.trace = trace
 
-    def surveyed(self, survey: Survey, now: float) -> None:
-        if survey.repository_id and self.repository_id not in (None, survey.repository_id):
-            self._disown()  # Another repository has taken the name.
-        self.repository_id = survey.repository_id or self.repository_id
-        self.survey, self.source_setback = survey, None
+    def check_succeeded(self, source_state: SourceState, now: float) -> None:
+        if source_state.repository_id and self.repository_id not in (
+            None,
+            source_state.repository_id,
+        ):
+            self._withdraw_all()  # Another repository has taken the name.
+        self.repository_id = source_state.repository_id or self.repository_id
+        self.source_state, self.source_backoff = source_state, None
         self.checked = self.attempted = now
         self.check_at = min(self.check_at, now + jittered(durations.seconds(self.spec.interval)))
-        self.snapshots = {v: s for v, s in self.snapshots.items() if v in survey.wanted}
+        self.snapshots = {v: s for v, s in self.snapshots.items() if v in source_state.wanted}
         wanted = {step.identity for step in self.steps()}
-        self.index_setbacks = {i: s for i, s in self.index_setbacks.items() if i in wanted}
-        known = [ref for ref in self.requested if ref not in survey.unknown]
+        self.index_backoffs = {i: s for i, s in self.index_backoffs.items() if i in wanted}
+        known = [ref for ref in self.requested if ref not in source_state.unknown]
         self.requested = known[-MAX_REQUESTED_REFS:]
         if len(known) > MAX_REQUESTED_REFS:
             self.check_at = 0  # The next check no longer wants the oldest.
         self._note_freshness()
 
-    def survey_failed(self, error: GitMcpError, now: float) -> None:
+    def check_failed(self, error: GitMcpError, now: float) -> None:
         longest, self.attempted = durations.seconds(self.spec.interval), now
-        self.source_setback = next_backoff(self.source_setback, error, now, longest)
-        self.check_at = min(self.check_at, self.source_setback.retry_at, now + longest)
-        if self.is_shut:
-            self._disown()
+        self.source_backoff = next_backoff(self.source_backoff, error, now, longest)
+        self.check_at = min(self.check_at, self.source_backoff.retry_at, now + longest)
+        if self.is_revoked:
+            self._withdraw_all()
 
     def indexed(self, task: IndexTask, result: IndexResult, now: float) -> None:
         identity = identity_of(task.version, task.commit, self.settings, vectors=task.vectors)
-        earlier = self.index_setbacks.pop(identity, None)
+        earlier = self.index_backoffs.pop(identity, None)
         if result.snapshot:
             if (replaced := self.snapshots.get(task.version)) and replaced.semantic:
-                self.donor = "" if result.snapshot.semantic else replaced.name
+                self.reuse_from = "" if result.snapshot.semantic else replaced.name
             self.snapshots[task.version] = result.snapshot
         if result.reason:
             error = error_for(result.reason, result.message)
-            self.index_setbacks[identity] = next_backoff(earlier, error, now, LONGEST_INDEX_RETRY)
+            self.index_backoffs[identity] = next_backoff(earlier, error, now, LONGEST_INDEX_RETRY)
             if self.spec.site or isinstance(error, RefNotFound):
                 # What the check saw may be gone, and then only another check can move on.
-                self.check_at = min(self.check_at, self.index_setbacks[identity].retry_at)
+                self.check_at = min(self.check_at, self.index_backoffs[identity].retry_at)
         self._note_freshness()
 
     def request(self, ref: str, trace: str) -> None:
@@ -134,18 +137,18 @@ class Lifecycle:
         self.check_at, self.trace = 0, trace
 
     def retry_now(self) -> None:
-        self.check_at, self.source_setback = 0, None
-        self.index_setbacks.clear()
+        self.check_at, self.source_backoff = 0, None
+        self.index_backoffs.clear()
 
     def forget(self, names: Collection[str]) -> None:
         """These snapshots are gone from the store."""
         self.snapshots = {v: s for v, s in self.snapshots.items() if s.name not in names}
 
-    def steps(self, *, vectors: bool = True) -> Iterator[Step]:
+    def steps(self, *, vectors: bool = True) -> Iterator[IndexStep]:
         """Every commit is served by keyword, which takes seconds, before any gets its vectors."""
         vectors = vectors and self.settings.wants_vectors
         upgrades = []
-        for version, revision in (self.survey.wanted if self.survey else {}).items():
+        for version, revision in (self.source_state.wanted if self.source_state else {}).items():
             keyword, semantic = (
                 identity_of(version, revision.commit, self.settings, vectors=with_vectors)
                 for with_vectors in (False, True)
@@ -156,29 +159,29 @@ class Lifecycle:
             has_vectors = ours and served is not None and served.semantic
             if ours and name and name.identity in (keyword, semantic):
                 if vectors and not has_vectors:
-                    upgrades.append(Step(version, semantic, vectors=True, upgrade=True))
-            elif vectors and has_vectors and semantic not in self.index_setbacks:
+                    upgrades.append(IndexStep(version, semantic, vectors=True, upgrade=True))
+            elif vectors and has_vectors and semantic not in self.index_backoffs:
                 # Most vectors will be reused, so answers seldom drop back to keywords.
-                yield Step(version, semantic, vectors=True, upgrade=False)
+                yield IndexStep(version, semantic, vectors=True, upgrade=False)
             else:
-                yield Step(version, keyword, vectors=False, upgrade=False)
+                yield IndexStep(version, keyword, vectors=False, upgrade=False)
         yield from upgrades
 
-    def next_step(self, now: float, *, vectors: bool = True) -> Step | None:
-        if self.source_setback:
+    def next_step(self, now: float, *, vectors: bool = True) -> IndexStep | None:
+        if self.source_backoff:
             return None
         ready = (step for step in self.steps(vectors=vectors) if self._retry_at(step) <= now)
         return next(ready, None)
 
-    def task_for(self, step: Step) -> IndexTask:
-        assert self.survey is not None
-        revision = self.survey.wanted[step.version]
+    def task_for(self, step: IndexStep) -> IndexTask:
+        assert self.source_state is not None
+        revision = self.source_state.wanted[step.version]
         own_first = sorted(
             self.snapshots.values(), key=lambda s: (not s.semantic, s.version != step.version)
         )
         # Its own is never left out, since that may hold vectors which a run could not finish.
         chosen = (s for n, s in enumerate(own_first) if n < 3 or s.version == step.version)
-        donors = [self.donor, *(snapshot.name for snapshot in chosen)]
+        donors = [self.reuse_from, *(snapshot.name for snapshot in chosen)]
         return IndexTask(
             snapshot=str(SnapshotName.new(self.owner, step.identity)),
             spec=self.spec,
@@ -194,34 +197,34 @@ class Lifecycle:
         )
 
     def wake_at(self, now: float) -> float:
-        retries = (setback.retry_at for setback in self.index_setbacks.values())
+        retries = (backoff.retry_at for backoff in self.index_backoffs.values())
         return min([self.check_at, *(time for time in retries if time > now)])
 
     @property
-    def is_shut(self) -> bool:
+    def is_revoked(self) -> bool:
         """It was served as a public repository, and is one no longer."""
-        error = self.source_setback.error if self.source_setback else None
+        error = self.source_backoff.error if self.source_backoff else None
         return self.on_demand and isinstance(error, RepositoryNotFound | AuthenticationFailed)
 
     @property
     def failure(self) -> GitMcpError | None:
         """What keeps the declared commits from being served. Lacking vectors is less than that."""
-        if self.source_setback:
-            return self.source_setback.error
-        declared = self.survey.declared if self.survey else ()
+        if self.source_backoff:
+            return self.source_backoff.error
+        declared = self.source_state.declared if self.source_state else ()
         failed = self._failed_versions()
         return next((error for version, error in failed.items() if version in declared), None)
 
     @property
     def warning(self) -> str:
         """What the spec names and the source does not have."""
-        sources = self.snapshots.get(DEFAULT), self.survey
+        sources = self.snapshots.get(DEFAULT_VERSION), self.source_state
         return " ".join(each.warning for each in sources if each and each.warning)
 
     @property
     def emptiness(self) -> NothingIndexed | None:
         """An empty snapshot is served all the same, since what it replaces was filtered out."""
-        default = self.snapshots.get(DEFAULT)
+        default = self.snapshots.get(DEFAULT_VERSION)
         if default is None or default.files or not default.name.startswith(self.owner):
             return None
         if not default.skipped:
@@ -232,15 +235,15 @@ class Lifecycle:
 
     @property
     def vectors_failure(self) -> GitMcpError | None:
-        setbacks = (self.index_setbacks.get(step.identity) for step in self.steps() if step.upgrade)
-        return next((setback.error for setback in setbacks if setback), None)
+        backoffs = (self.index_backoffs.get(step.identity) for step in self.steps() if step.upgrade)
+        return next((backoff.error for backoff in backoffs if backoff), None)
 
     def record(self) -> RepoRecord:
-        survey, failed = self.survey or Survey({}), self._failed_versions()
+        source_state, failed = self.source_state or SourceState({}), self._failed_versions()
         problem = self.failure or self.emptiness or self.vectors_failure
-        if self.is_shut:
+        if self.is_revoked:
             problem = no_such_repository(self.spec.repository)
-        elif self.spec.suspend and DEFAULT not in self.snapshots:
+        elif self.spec.suspend and DEFAULT_VERSION not in self.snapshots:
             problem = InvalidInput(
                 f"{self.spec.repository} is suspended. Set spec.suspend to false."
             )
@@ -248,17 +251,20 @@ class Lifecycle:
             tenant=self.tenant,
             repository=self.spec.repository,
             snapshots=[self.snapshots[version] for version in sorted(self.snapshots)],
-            pending=[v for v in survey.wanted if v not in self.snapshots and v not in failed],
+            pending=[v for v in source_state.wanted if v not in self.snapshots and v not in failed],
             newer={
                 version: revision.commit
-                for version, revision in survey.wanted.items()
+                for version, revision in source_state.wanted.items()
                 if version in self.snapshots and self.snapshots[version].commit != revision.commit
             },
-            resolved=survey.resolved,
-            unknown=survey.unknown | {v: str(e) for v, e in failed.items() if v != DEFAULT},
+            resolved=source_state.resolved,
+            unknown=source_state.unknown
+            | {v: str(e) for v, e in failed.items() if v != DEFAULT_VERSION},
             reason=problem.reason if problem else "",
             message=str(problem or self.warning),
-            stale=bool(self.source_setback or DEFAULT in failed or (problem and self.spec.suspend)),
+            stale=bool(
+                self.source_backoff or DEFAULT_VERSION in failed or (problem and self.spec.suspend)
+            ),
             checked=self.checked,
             fresh=self.fresh,
             since=self.since,
@@ -271,22 +277,24 @@ class Lifecycle:
             aliases=self.spec.aliases,
         )
 
-    def _disown(self) -> None:
-        self.snapshots, self.donor, self.survey = {}, "", None
+    def _withdraw_all(self) -> None:
+        self.snapshots, self.reuse_from, self.source_state = {}, "", None
 
     def _note_freshness(self) -> None:
-        if self.survey and not any(s.version == DEFAULT and not s.upgrade for s in self.steps()):
+        if self.source_state and not any(
+            s.version == DEFAULT_VERSION and not s.upgrade for s in self.steps()
+        ):
             self.fresh = self.checked
         if self.burst_began is None and next(self.steps(), None) is None:
             self.trace = ""
 
     def _failed_versions(self) -> dict[str, GitMcpError]:
         return {
-            step.version: self.index_setbacks[step.identity].error
+            step.version: self.index_backoffs[step.identity].error
             for step in self.steps()
-            if not step.upgrade and step.identity in self.index_setbacks
+            if not step.upgrade and step.identity in self.index_backoffs
         }
 
-    def _retry_at(self, step: Step) -> float:
-        setback = self.index_setbacks.get(step.identity)
-        return setback.retry_at if setback else 0
+    def _retry_at(self, step: IndexStep) -> float:
+        backoff = self.index_backoffs.get(step.identity)
+        return backoff.retry_at if backoff else 0

@@ -48,13 +48,13 @@ def repository_spec(repository: str, settings: Settings) -> RepoSpec:
     return RepoSpec(repository=repository, interval=settings.interval or DEFAULT_INTERVAL)
 
 
-def counts_as(repository: str) -> str:
+def pattern_name(repository: str) -> str:
     """For patterns, a Pages site is its owner's repository of that name."""
     return repository.replace(f"{PAGES_SUFFIX}/", "/", 1)
 
 
 def is_allowed(tenant: TenantSpec, repository: str) -> bool:
-    return tenant.on_demand.enabled and matches(counts_as(repository), tenant.on_demand.allow)
+    return tenant.on_demand.enabled and matches(pattern_name(repository), tenant.on_demand.allow)
 
 
 def check_servable(described: Repository, name: str, settings: Settings) -> None:
@@ -76,7 +76,7 @@ def resource_for(tenant: str, spec: RepoSpec, namespace: str) -> GitMcpRepo:
     return GitMcpRepo(metadata=metadata, spec=spec)
 
 
-def lack_of_room(tenant: TenantSpec, records: Iterable[RepoRecord]) -> GitMcpError | None:
+def limit_error(tenant: TenantSpec, records: Iterable[RepoRecord]) -> GitMcpError | None:
     """Failed ones keep no place, but are bounded too."""
     states = [record.state for record in records if record.on_demand]
     limit = tenant.on_demand.max
@@ -100,18 +100,20 @@ def spec_to_add(request: WorkRequest, catalog: Catalog, settings: Settings) -> R
     wanted = is_allowed(tenant, spec.repository) and not catalog.repo(
         request.tenant, spec.repository
     )
-    return spec if wanted and not lack_of_room(tenant, catalog.repos(request.tenant)) else None
+    return spec if wanted and not limit_error(tenant, catalog.repos(request.tenant)) else None
 
 
-def pass_on(request: WorkRequest, life: Lifecycle, tenant: TenantSpec, now: float) -> None:
+def apply_request(
+    request: WorkRequest, lifecycle: Lifecycle, tenant: TenantSpec, now: float
+) -> None:
     """A request about a repository that is already served."""
     if request.kind == "refresh":
-        life.pushed(now, request.trace)
-    elif request.kind == "ref" and is_allowed(tenant, life.spec.repository):
-        life.request(request.detail, request.trace)
+        lifecycle.pushed(now, request.trace)
+    elif request.kind == "ref" and is_allowed(tenant, lifecycle.spec.repository):
+        lifecycle.request(request.detail, request.trace)
 
 
-def has_lapsed(record: RepoRecord, tenant: TenantSpec, last_call: float, now: float) -> bool:
+def has_expired(record: RepoRecord, tenant: TenantSpec, last_call: float, now: float) -> bool:
     if record.state == "failed":
         return now - (record.fresh or record.since) > MISS_REMEMBERED
     return now - max(last_call, record.since) > durations.seconds(tenant.on_demand.idle)

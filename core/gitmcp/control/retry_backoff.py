@@ -12,20 +12,20 @@ JITTER = 0.1
 
 
 @dataclass(frozen=True)
-class Setback:
+class Backoff:
     error: GitMcpError
     count: int
     retry_at: float
 
 
 def next_backoff(
-    earlier: Setback | None, error: GitMcpError, now: float, longest: float
-) -> Setback:
+    earlier: Backoff | None, error: GitMcpError, now: float, longest: float
+) -> Backoff:
     count = earlier.count + 1 if earlier else 1
     wait = jittered(min(FIRST_RETRY * 2 ** min(count - 1, 20), longest))
     if isinstance(error, QuotaSpent) and error.retry_at:
         wait = error.retry_at - now + random.random()
-    return Setback(error, count, math.inf if error.needs_person else now + wait)
+    return Backoff(error, count, math.inf if error.permanent else now + wait)
 
 
 def jittered(seconds: float) -> float:

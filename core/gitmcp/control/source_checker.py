@@ -10,27 +10,27 @@ from urllib.parse import urlsplit
 
 from cachetools import LRUCache
 
-from gitmcp.control.anonymous_git import PublicAccess
+from gitmcp.control.anonymous_git import AnonymousGit
 from gitmcp.control.lifecycle import Lifecycle
 from gitmcp.control.on_demand import check_servable
-from gitmcp.control.source_state import DEFAULT, Survey, take_survey
+from gitmcp.control.source_state import DEFAULT_VERSION, SourceState, read_source_state
 from gitmcp.errors import GitMcpError, InvalidSecret, QuotaSpent
 from gitmcp.github.apps import AppTokens
 from gitmcp.github.client import GitHubClient, Login
-from gitmcp.github.ledger import PLATFORM, Spender, account_of
+from gitmcp.github.ledger import PLATFORM, QuotaConsumer, account_of
 from gitmcp.github.repositories import look_up
 from gitmcp.resources.repo import RepoSpec
 from gitmcp.settings import Settings
-from gitmcp.sources.base import Slow, Source
+from gitmcp.sources.base import Cancellable, Source
 from gitmcp.sources.credentials import (
     TOKEN_USER,
+    AmbientCredential,
     Anonymous,
     Credential,
     GitCredential,
     GitHubApp,
     Password,
     PlatformToken,
-    UsersOwn,
 )
 from gitmcp.sources.factory import github_name, is_local_repository, location_of, open_source
 from gitmcp.telemetry.tracing import span
@@ -40,12 +40,12 @@ _LONGEST_PACING = 90
 _SECONDS_TO_IDENTIFY = 3
 
 
-class Inspector:
+class SourceChecker:
     def __init__(self, settings: Settings, github: GitHubClient) -> None:
         self._settings = settings
         self._github = github
         self._apps = AppTokens(github)
-        self.public = PublicAccess(settings, github)
+        self.public = AnonymousGit(settings, github)
         self._slots = asyncio.Semaphore(_AT_ONCE)
         # A crawl can take minutes, and must not keep a git repository's check waiting.
         self._crawl_slots = asyncio.Semaphore(_AT_ONCE)
@@ -56,64 +56,76 @@ class Inspector:
         # A source remembers what makes its next check cheap.
         self._sources: LRUCache[tuple[object, ...], Source] = LRUCache(5000)
 
-    async def survey(self, life: Lifecycle, credential: Credential) -> Survey:
+    async def check(self, lifecycle: Lifecycle, credential: Credential) -> SourceState:
         try:
-            return await self._survey(life, credential)
+            return await self._check(lifecycle, credential)
         except QuotaSpent:
-            is_anonymous = isinstance(credential, Anonymous | UsersOwn)
-            if not (is_anonymous and await self.public.needs_token(life.spec)):
+            is_anonymous = isinstance(credential, Anonymous | AmbientCredential)
+            if not (is_anonymous and await self.public.needs_token(lifecycle.spec)):
                 raise
-        return await self._survey(life, credential)
+        return await self._check(lifecycle, credential)
 
-    async def _survey(self, life: Lifecycle, credential: Credential) -> Survey:
-        spec, spender = life.spec, Spender(life.tenant, declared=not life.on_demand)
+    async def _check(self, lifecycle: Lifecycle, credential: Credential) -> SourceState:
+        spec, consumer = (
+            lifecycle.spec,
+            QuotaConsumer(lifecycle.tenant, declared=not lifecycle.on_demand),
+        )
         lane, slots = ("/sites", self._crawl_slots) if spec.site else ("", self._slots)
-        async with self._tenant_slots[life.tenant + lane]:
-            for_git = await self.for_git(spec, credential, spender)
-            key = life.owner, repr(life.hosts), is_local_repository(spec, self._settings), for_git
-            served = life.snapshots.get(DEFAULT)
+        async with self._tenant_slots[lifecycle.tenant + lane]:
+            for_git = await self.for_git(spec, credential, consumer)
+            key = (
+                lifecycle.owner,
+                repr(lifecycle.hosts),
+                is_local_repository(spec, self._settings),
+                for_git,
+            )
+            served = lifecycle.snapshots.get(DEFAULT_VERSION)
             source = self._sources.get(key) or open_source(
-                spec, for_git, self._settings, life.hosts, served.commit if served else ""
+                spec, for_git, self._settings, lifecycle.hosts, served.commit if served else ""
             )
             self._sources[key] = source
-            async with self.paced(spec, for_git, spender), slots:
+            async with self.paced(spec, for_git, consumer), slots:
                 with span("source.check"):
-                    survey = await _survey_of(source, spec, list(life.requested))
-        served = life.snapshots.get(DEFAULT)
-        if served and served.commit == survey.wanted[DEFAULT].commit:
-            return survey
-        return replace(survey, repository_id=await self._identify(life, credential, spender))
+                    source_state = await _state_of(source, spec, list(lifecycle.requested))
+        served = lifecycle.snapshots.get(DEFAULT_VERSION)
+        if served and served.commit == source_state.wanted[DEFAULT_VERSION].commit:
+            return source_state
+        return replace(
+            source_state, repository_id=await self._identify(lifecycle, credential, consumer)
+        )
 
     async def for_git(
-        self, spec: RepoSpec, credential: Credential, spender: Spender
+        self, spec: RepoSpec, credential: Credential, consumer: QuotaConsumer
     ) -> GitCredential:
         if isinstance(credential, GitHubApp):
-            login = await self._app_login(spec, credential, spender)
+            login = await self._app_login(spec, credential, consumer)
             return Password(TOKEN_USER, login.token or "")
-        if isinstance(credential, Anonymous | UsersOwn):
-            return await self.public.token_for(spec, spender) or credential
+        if isinstance(credential, Anonymous | AmbientCredential):
+            return await self.public.token_for(spec, consumer) or credential
         return credential
 
     @asynccontextmanager
     async def paced(
-        self, spec: RepoSpec, credential: GitCredential, spender: Spender
+        self, spec: RepoSpec, credential: GitCredential, consumer: QuotaConsumer
     ) -> AsyncIterator[None]:
         """Around each use of git whose result a controller goes on to publish."""
-        await self.pace(spec, credential, spender)
+        await self.pace(spec, credential, consumer)
         borrowed = isinstance(credential, PlatformToken)
-        is_public = borrowed or isinstance(credential, Anonymous | UsersOwn)
+        is_public = borrowed or isinstance(credential, Anonymous | AmbientCredential)
         async with (
-            self.public.reviewed(spec, spender, borrowed) if is_public else nullcontext(),
-            self.resting_when_told(spec, credential),
+            self.public.reviewed(spec, consumer, borrowed) if is_public else nullcontext(),
+            self.backoff_on_429(spec, credential),
         ):
             yield
 
-    async def pace(self, spec: RepoSpec, credential: GitCredential, spender: Spender) -> None:
+    async def pace(
+        self, spec: RepoSpec, credential: GitCredential, consumer: QuotaConsumer
+    ) -> None:
         """Git spends no API quota, but GitHub throttles it too."""
         started, limit = time.time(), self._settings.github_git_per_minute
         while github_name(spec, self._settings):
             try:
-                await self._github.ledger.spend(_account(credential), "git", spender, limit)
+                await self._github.ledger.spend(_account(credential), "git", consumer, limit)
                 return
             except QuotaSpent as error:
                 if error.retry_at - started > _LONGEST_PACING:
@@ -121,7 +133,7 @@ class Inspector:
                 await asyncio.sleep(error.retry_at - time.time())
 
     @asynccontextmanager
-    async def resting_when_told(
+    async def backoff_on_429(
         self, spec: RepoSpec, credential: GitCredential
     ) -> AsyncIterator[None]:
         try:
@@ -134,25 +146,25 @@ class Inspector:
             raise
 
     async def _identify(
-        self, life: Lifecycle, credential: Credential, spender: Spender
+        self, lifecycle: Lifecycle, credential: Credential, consumer: QuotaConsumer
     ) -> int | None:
         """Asked only when the commit has moved. Git has answered, so GitHub's API need not."""
-        name = github_name(life.spec, self._settings)
+        name = github_name(lifecycle.spec, self._settings)
         if name is None:
             return None
         login, described = None, None
         with suppress(GitMcpError, TimeoutError):
             if isinstance(credential, GitHubApp):
-                login = await self._app_login(life.spec, credential, spender)
+                login = await self._app_login(lifecycle.spec, credential, consumer)
             elif isinstance(credential, Password):
                 login = Login(credential.password, account_of(credential.password))
             async with asyncio.timeout(_SECONDS_TO_IDENTIFY):
-                described = await look_up(self._github, name, spender, login, attempts=1)
-        if described and life.on_demand:
+                described = await look_up(self._github, name, consumer, login, attempts=1)
+        if described and lifecycle.on_demand:
             check_servable(described, name, self._settings)
         return described.id if described else None
 
-    async def _app_login(self, spec: RepoSpec, app: GitHubApp, spender: Spender) -> Login:
+    async def _app_login(self, spec: RepoSpec, app: GitHubApp, consumer: QuotaConsumer) -> Login:
         url = urlsplit(location_of(spec, self._settings))
         if not url.scheme.startswith("http"):
             raise InvalidSecret(
@@ -163,17 +175,17 @@ class Inspector:
             elsewhere = {"github_url": f"{url.scheme}://{url.netloc}", "github_api_url": None}
             api = self._settings.model_copy(update=elsewhere).github_api
             name = url.path.strip("/").removesuffix(".git")
-        return await self._apps.login(app, name, spender, api)
+        return await self._apps.login(app, name, consumer, api)
 
 
 def _account(credential: GitCredential) -> str:
     return account_of(credential.password) if isinstance(credential, Password) else PLATFORM
 
 
-async def _survey_of(source: Source, spec: RepoSpec, requested: list[str]) -> Survey:
+async def _state_of(source: Source, spec: RepoSpec, requested: list[str]) -> SourceState:
     try:
-        return await asyncio.to_thread(take_survey, source, spec, requested)
+        return await asyncio.to_thread(read_source_state, source, spec, requested)
     except asyncio.CancelledError:
-        if isinstance(source, Slow):  # Or its thread would hold up a shutdown.
-            source.abandon()
+        if isinstance(source, Cancellable):  # Or its thread would hold up a shutdown.
+            source.cancel()
         raise

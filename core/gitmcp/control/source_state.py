@@ -9,14 +9,14 @@ from gitmcp.sources.base import Revision, Source
 from gitmcp.sources.git.repository import GitRepository
 from gitmcp.versions import newest_tags
 
-DEFAULT = ""
+DEFAULT_VERSION = ""
 
 
 @dataclass(frozen=True)
-class Survey:
+class SourceState:
     wanted: dict[str, Revision]
     """By version: the default, then declared tags from the newest, then what callers asked for."""
-    declared: frozenset[str] = frozenset({DEFAULT})
+    declared: frozenset[str] = frozenset({DEFAULT_VERSION})
     resolved: dict[str, str] = field(default_factory=dict)
     """From a ref as a caller wrote it to its version."""
     unknown: dict[str, str] = field(default_factory=dict)
@@ -26,25 +26,25 @@ class Survey:
     warning: str = ""
 
 
-def take_survey(source: Source, spec: RepoSpec, requested: Iterable[str] = ()) -> Survey:
+def read_source_state(source: Source, spec: RepoSpec, requested: Iterable[str] = ()) -> SourceState:
     if not isinstance(source, GitRepository):
         unknown = dict.fromkeys(requested, f"{spec.repository} has no versions.")
-        return Survey({DEFAULT: source.resolve(spec.ref)}, unknown=unknown)
+        return SourceState({DEFAULT_VERSION: source.resolve(spec.ref)}, unknown=unknown)
     refs = source.refs()
     default = source.resolve(spec.ref, refs)
-    wanted, warning = {DEFAULT: default}, ""
+    wanted, warning = {DEFAULT_VERSION: default}, ""
     if spec.versions:
         tags = newest_tags(refs.tags, spec.versions.range, spec.versions.keep, source.name)
         wanted |= {tag: Revision(refs.tags[tag], tag) for tag in tags if tag != default.ref}
         warning = "" if tags else "No release tag is in the range; check spec.versions."
-    survey = Survey(wanted, frozenset(wanted), warning=warning)
+    source_state = SourceState(wanted, frozenset(wanted), warning=warning)
     for ref in requested:
         try:
             revision = source.resolve(ref, refs)
         except RefNotFound as error:
-            survey.unknown[ref] = str(error)
+            source_state.unknown[ref] = str(error)
             continue
-        version = DEFAULT if revision == default else revision.ref or revision.commit
-        survey.resolved[ref] = version
+        version = DEFAULT_VERSION if revision == default else revision.ref or revision.commit
+        source_state.resolved[ref] = version
         wanted[version] = revision
-    return survey
+    return source_state

@@ -5,7 +5,7 @@ from typing import Literal, Protocol
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from gitmcp.errors import Unavailable
-from gitmcp.redis.connection import RedisAway, RedisConnection
+from gitmcp.redis.connection import RedisConnection, RedisUnavailable
 
 MAX_WAITING = 5000
 _KEY = "gitmcp:request:waiting"
@@ -28,12 +28,12 @@ class WorkRequest(BaseModel):
     """The `traceparent` that the work continues."""
 
 
-class Desk(Protocol):
+class WorkRequestQueue(Protocol):
     async def submit(self, request: WorkRequest) -> None:
         """Raises `Unavailable` if the request cannot be left."""
 
 
-class RedisDesk:
+class RedisWorkRequestQueue:
     """Equal requests count once, so a burst of them is one piece of work."""
 
     def __init__(self, redis: RedisConnection) -> None:
@@ -46,7 +46,7 @@ class RedisDesk:
                 added = await redis.eval(
                     _ADD, 1, _KEY, same, request.model_dump_json(), MAX_WAITING
                 )
-        except RedisAway as away:
+        except RedisUnavailable as away:
             raise away.as_error() from None
         if not added:
             raise Unavailable("Too much work is waiting for the operator. Try again soon.")

@@ -6,8 +6,8 @@ from datetime import datetime
 from cachetools import TLRUCache
 
 from gitmcp.errors import AuthenticationFailed, InvalidSecret
-from gitmcp.github.client import Answer, GitHubClient, Login
-from gitmcp.github.ledger import Spender, account_of
+from gitmcp.github.client import ApiResponse, GitHubClient, Login
+from gitmcp.github.ledger import QuotaConsumer, account_of
 from gitmcp.github.repositories import refuse_if_unlisted
 from gitmcp.sources.credentials import GitHubApp
 
@@ -22,7 +22,7 @@ class AppTokens:
             10_000, ttu=lambda key, kept, now: kept[1] - _LIFE_NEEDED, timer=time.time
         )
 
-    async def login(self, app: GitHubApp, name: str, spender: Spender, api: str) -> Login:
+    async def login(self, app: GitHubApp, name: str, consumer: QuotaConsumer, api: str) -> Login:
         key = (app, name.lower(), api)
         if kept := self._minted.get(key):
             return kept[0]
@@ -30,13 +30,13 @@ class AppTokens:
         installation = app.installation_id
         if not installation.isdecimal():
             path = f"/repos/{name}/installation"
-            answer = await self._github.request(path, spender, login=as_app, base=api)
+            answer = await self._github.request(path, consumer, login=as_app, base=api)
             if answer.status != 200:
                 raise _refused(app, name, answer)
             installation = str(answer.json()["id"])
         answer = await self._github.request(
             f"/app/installations/{installation}/access_tokens",
-            spender,
+            consumer,
             login=as_app,
             base=api,
             body={"repositories": [name.partition("/")[2]], "permissions": {"contents": "read"}},
@@ -63,7 +63,7 @@ def _signed(app: GitHubApp) -> str:
         ) from None
 
 
-def _refused(app: GitHubApp, name: str, answer: Answer) -> AuthenticationFailed:
+def _refused(app: GitHubApp, name: str, answer: ApiResponse) -> AuthenticationFailed:
     refuse_if_unlisted(answer)
     status = answer.status
     remedy = (

@@ -16,7 +16,7 @@ from cachetools import LRUCache
 
 from gitmcp import __version__
 from gitmcp.errors import RepositoryTooLarge, SourceUnreachable
-from gitmcp.github.ledger import PLATFORM, Ledger, Spender, spent
+from gitmcp.github.ledger import PLATFORM, Ledger, QuotaConsumer, spent
 from gitmcp.github.quota import Quota
 from gitmcp.settings import Settings, revealed
 from gitmcp.telemetry.tracing import span
@@ -40,7 +40,7 @@ _ANONYMOUS = Login(None, "anonymous")
 
 
 @dataclass(frozen=True)
-class Answer:
+class ApiResponse:
     status: int
     body: bytes
 
@@ -58,7 +58,7 @@ class GitHubClient:
         self._platform = Login(revealed(settings.github_token), PLATFORM)
         self._slots = asyncio.Semaphore(_AT_ONCE)
         self._first_done: dict[tuple[str, str], asyncio.Event] = {}
-        self._tagged: LRUCache[tuple[object, ...], tuple[str, Answer]] = LRUCache(
+        self._tagged: LRUCache[tuple[object, ...], tuple[str, ApiResponse]] = LRUCache(
             2 * _MAX_BYTES, getsizeof=lambda kept: len(kept[1].body) + 500
         )
 
@@ -70,14 +70,14 @@ class GitHubClient:
     async def request(
         self,
         path: str,
-        spender: Spender,
+        consumer: QuotaConsumer,
         *,
         login: Login | None = None,
         accept: str = JSON,
         body: dict[str, Any] | None = None,
         attempts: int = 3,
         base: str | None = None,
-    ) -> Answer:
+    ) -> ApiResponse:
         """A GET, or with a body a POST. Raises `QuotaSpent` or `SourceUnreachable`.
 
         Other statuses, such as 404, are the caller's to read.
@@ -91,10 +91,10 @@ class GitHubClient:
                 try:
                     # Asked within the turn, or those in line would be sent after a refusal.
                     async with self._turn(login.account, resource):
-                        await self.ledger.spend(login.account, resource, spender)
+                        await self.ledger.spend(login.account, resource, consumer)
                         reply, answer = await self._send(url, login, accept, body)
                         current.set_attribute("http.response.status_code", reply.status_code)
-                        await self._account(reply, answer, login, resource, spender)
+                        await self._account(reply, answer, login, resource, consumer)
                 except (httpx.HTTPError, TimeoutError) as error:
                     cause = type(error).__name__
                 else:
@@ -134,7 +134,7 @@ class GitHubClient:
 
     async def _send(
         self, url: httpx.URL, login: Login, accept: str, body: dict[str, Any] | None
-    ) -> tuple[httpx.Response, Answer]:
+    ) -> tuple[httpx.Response, ApiResponse]:
         headers = {"Accept": accept}
         if login.token:
             headers["Authorization"] = f"Bearer {login.token}"
@@ -153,13 +153,18 @@ class GitHubClient:
                     raise RepositoryTooLarge("GitHub's reply is too large to read directly.")
         if tagged and reply.status_code == 304:
             return reply, tagged[1]
-        answer = Answer(reply.status_code, bytes(content))
+        answer = ApiResponse(reply.status_code, bytes(content))
         if body is None and reply.status_code == 200 and (tag := reply.headers.get("etag")):
             self._tagged[key] = tag, answer
         return reply, answer
 
     async def _account(
-        self, reply: httpx.Response, answer: Answer, login: Login, resource: str, spender: Spender
+        self,
+        reply: httpx.Response,
+        answer: ApiResponse,
+        login: Login,
+        resource: str,
+        consumer: QuotaConsumer,
     ) -> None:
         now = time.time()
         limit, remaining, reset, retry_after = (
@@ -182,7 +187,7 @@ class GitHubClient:
 
         def account(quota: Quota) -> float:
             if reply.status_code == 304 and login.token:
-                quota.refund(spender.tenant)
+                quota.refund(consumer.tenant)
             if limit is not None and remaining is not None and reset is not None:
                 quota.correct(limit, remaining, reset)
             if limited:

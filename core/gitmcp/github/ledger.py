@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from gitmcp.errors import QuotaSpent
 from gitmcp.github.quota import Quota
-from gitmcp.redis.atomic_store import Cells
+from gitmcp.redis.atomic_store import AtomicStore
 
 T = TypeVar("T")
 
@@ -22,7 +22,7 @@ _MINUTE_RESOURCES = ("search", "git")
 
 
 @dataclass(frozen=True)
-class Spender:
+class QuotaConsumer:
     tenant: str
     declared: bool = False
     """For a declared repository's upkeep, which may draw on the reserve."""
@@ -34,28 +34,28 @@ def account_of(secret: str) -> str:
 
 
 class Ledger:
-    def __init__(self, cells: Cells) -> None:
-        self._cells = cells
+    def __init__(self, store: AtomicStore) -> None:
+        self._store = store
         self._shares: Mapping[str, int] | None = None
 
     async def set_shares(self, shares: Mapping[str, int]) -> None:
         self._shares = shares
-        await self._cells.update(_SHARES, lambda _: (json.dumps(dict(self._shares or {})), None))
+        await self._store.update(_SHARES, lambda _: (json.dumps(dict(self._shares or {})), None))
 
     async def spend(
-        self, account: str, resource: str, spender: Spender, limit: int | None = None
+        self, account: str, resource: str, consumer: QuotaConsumer, limit: int | None = None
     ) -> None:
         """Raises `QuotaSpent`. `limit` is for a resource whose quota GitHub does not state."""
-        shares = {spender.tenant: 1}
+        shares = {consumer.tenant: 1}
         if account == PLATFORM:
-            shares = json.loads(await self._cells.read(_SHARES) or "null") or shares
+            shares = json.loads(await self._store.read(_SHARES) or "null") or shares
         # A tenant's own credential is its own to spend.
-        declared = spender.declared or account != PLATFORM
+        declared = consumer.declared or account != PLATFORM
 
         def spend(quota: Quota) -> tuple[float | None, bool]:
             quota.limit = limit or quota.limit
             now = time.time()
-            retry_at = quota.spend(spender.tenant, shares, now, declared=declared)
+            retry_at = quota.spend(consumer.tenant, shares, now, declared=declared)
             return retry_at, now >= quota.blocked_until and quota.remaining > 0
 
         retry_at, only_share = await self.change(account, resource, spend)
@@ -69,24 +69,24 @@ class Ledger:
             result = change(quota)
             return quota.model_dump_json(), result
 
-        return await self._cells.update(f"{_PREFIX}{account}:{resource}", apply)
+        return await self._store.update(f"{_PREFIX}{account}:{resource}", apply)
 
     async def blocked_until(self, account: str, resource: str) -> float:
-        quota = _parsed(await self._cells.read(f"{_PREFIX}{account}:{resource}"))
+        quota = _parsed(await self._store.read(f"{_PREFIX}{account}:{resource}"))
         return quota.blocked_until if quota else 0
 
-    async def keep_informed(self) -> None:
+    async def sync_forever(self) -> None:
         """Learns what others spend, for the metrics, and restores shares that Redis has lost."""
         while True:
             if self._shares is not None:
                 await self.set_shares(self._shares)
             for resource in ("core", *_MINUTE_RESOURCES):
-                await self._cells.read(f"{_PREFIX}{PLATFORM}:{resource}")
+                await self._store.read(f"{_PREFIX}{PLATFORM}:{resource}")
             await asyncio.sleep(5)
 
     def platform_quotas(self) -> Iterator[tuple[str, Quota]]:
         for resource in ("core", *_MINUTE_RESOURCES):
-            if quota := _parsed(self._cells.last_seen.get(f"{_PREFIX}{PLATFORM}:{resource}", "")):
+            if quota := _parsed(self._store.last_seen.get(f"{_PREFIX}{PLATFORM}:{resource}", "")):
                 yield resource, quota
 
 

@@ -5,8 +5,8 @@ from urllib.parse import urlencode
 from pydantic import BaseModel, ValidationError
 
 from gitmcp.errors import AuthenticationFailed, SourceUnreachable
-from gitmcp.github.client import Answer, GitHubClient, Login
-from gitmcp.github.ledger import Spender
+from gitmcp.github.client import ApiResponse, GitHubClient, Login
+from gitmcp.github.ledger import QuotaConsumer
 
 
 class Repository(BaseModel):
@@ -19,28 +19,34 @@ class Repository(BaseModel):
 
 
 async def look_up(
-    github: GitHubClient, name: str, spender: Spender, login: Login | None = None, attempts: int = 3
+    github: GitHubClient,
+    name: str,
+    consumer: QuotaConsumer,
+    login: Login | None = None,
+    attempts: int = 3,
 ) -> Repository | None:
     """Follows a rename. None for a repository that is absent or closed to the login."""
-    answer = await github.request(f"/repos/{name}", spender, login=login, attempts=attempts)
+    answer = await github.request(f"/repos/{name}", consumer, login=login, attempts=attempts)
     return _repository(answer.json()) if found(answer) else None
 
 
-async def search_public(github: GitHubClient, word: str, spender: Spender) -> list[Repository]:
+async def search_public(
+    github: GitHubClient, word: str, consumer: QuotaConsumer
+) -> list[Repository]:
     query = urlencode({"q": f"{word} in:name is:public", "per_page": 5})
-    answer = await github.request(f"/search/repositories?{query}", spender)
+    answer = await github.request(f"/search/repositories?{query}", consumer)
     items = answer.json().get("items", []) if found(answer) else []
     return [repository for repository in map(_repository, items) if not repository.private]
 
 
-def found(answer: Answer) -> bool:
+def found(answer: ApiResponse) -> bool:
     if answer.status == 401:
         raise AuthenticationFailed("GitHub refused the server's token. Renew GITMCP_GITHUB_TOKEN.")
     refuse_if_unlisted(answer)
     return answer.status == 200
 
 
-def refuse_if_unlisted(answer: Answer) -> None:
+def refuse_if_unlisted(answer: ApiResponse) -> None:
     if answer.status == 403 and b"IP allow list" in answer.body:
         raise AuthenticationFailed(
             "No access: the organisation's IP allow list refuses this server. "

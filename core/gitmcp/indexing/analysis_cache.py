@@ -7,9 +7,9 @@ import json
 from typing import Any
 
 from gitmcp import __version__
-from gitmcp.analysis.file_analysis import AnalysedChunk, Analysis
-from gitmcp.analysis.inventory_builder import FileStock
-from gitmcp.snapshot import RESERVED, Chunk, Corpus, FileEntry, FileKind, Role
+from gitmcp.analysis.file_analysis import AnalysedPassage, Analysis
+from gitmcp.analysis.inventory_builder import FileInventory
+from gitmcp.snapshot import RESERVED, Corpus, FileEntry, FileKind, Passage, Role
 from gitmcp.stores.base import Snapshot, SnapshotWriter
 from gitmcp.text import tokenizer
 
@@ -19,7 +19,7 @@ _CONTENTS = f"{_FOLDER}/contents"
 _PAGE_CHARACTERS = 1_000_000
 
 
-class JournalWriter:
+class AnalysisCacheWriter:
     def __init__(self, writer: SnapshotWriter) -> None:
         self._writer = writer
         self._contents: dict[str, tuple[str, int, int]] = {}
@@ -44,7 +44,7 @@ class JournalWriter:
         self._records, self._page, self._size = [], self._page + 1, 0
 
 
-class Journal:
+class AnalysisCache:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self._contents = json.loads(snapshot.read(_CONTENTS) or "{}")
@@ -65,23 +65,23 @@ class Journal:
 
 
 def to_record(entry: FileEntry, made: Analysis) -> str:
-    def row(analysed: AnalysedChunk) -> tuple[object, ...]:
-        chunk = analysed.chunk
-        span = chunk.start, len(chunk.text), chunk.first_line, chunk.last_line
-        labels = chunk.trail, chunk.symbols, chunk.partial
-        return chunk.corpus, chunk.role, *span, *labels, *analysed[1:]
+    def row(analysed: AnalysedPassage) -> tuple[object, ...]:
+        passage = analysed.passage
+        span = passage.start, len(passage.text), passage.first_line, passage.last_line
+        labels = passage.trail, passage.symbols, passage.partial
+        return passage.corpus, passage.role, *span, *labels, *analysed[1:]
 
-    chunks = list(map(row, made.chunks))
-    return json.dumps([entry.kind, entry.role, entry.lines, entry.detail, chunks, made.stock])
+    passages = list(map(row, made.passages))
+    return json.dumps([entry.kind, entry.role, entry.lines, entry.detail, passages, made.inventory])
 
 
 def from_record(record: str, path: str, text: str) -> tuple[FileEntry, Analysis]:
-    def analysed(row: list[Any]) -> AnalysedChunk:
+    def analysed(row: list[Any]) -> AnalysedPassage:
         corpus, role, start, size, first, last, trail, symbols, partial, *rest = row
         place = path, Corpus(corpus), Role(role), start, first, last
-        chunk = Chunk(-1, *place, text[start : start + size], (*trail,), (*symbols,), partial)
-        return AnalysedChunk(chunk, *rest)
+        passage = Passage(-1, *place, text[start : start + size], (*trail,), (*symbols,), partial)
+        return AnalysedPassage(passage, *rest)
 
-    kind, role, lines, detail, chunks, stock = json.loads(record)
+    kind, role, lines, detail, passages, inventory = json.loads(record)
     entry = FileEntry(path, FileKind(kind), Role(role), lines, detail)
-    return entry, Analysis([analysed(row) for row in chunks], FileStock.from_json(stock))
+    return entry, Analysis([analysed(row) for row in passages], FileInventory.from_json(inventory))

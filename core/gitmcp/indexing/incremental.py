@@ -8,8 +8,8 @@ from gitmcp.analysis.file_analysis import Analysis, digest_of
 from gitmcp.analysis.file_roles import is_test_data
 from gitmcp.analysis.skip_rules import Skip
 from gitmcp.errors import SnapshotMissing
-from gitmcp.indexing.analysis_cache import Journal, from_record
-from gitmcp.indexing.parser_sandbox import ANALYSER
+from gitmcp.indexing.analysis_cache import AnalysisCache, from_record
+from gitmcp.indexing.parser_sandbox import PARSER_SANDBOX
 from gitmcp.indexing.tree_reader import ReadFile, TreeReader, skipped
 from gitmcp.parsing.formats import Format
 from gitmcp.resources.repo import RepoSpec
@@ -26,18 +26,18 @@ class AnalysedFile(ReadFile):
     record: str
 
 
-class ReusingReader:
+class IncrementalReader:
     """Yields an `AnalysedFile` for each file that is neither skipped nor a link."""
 
     def __init__(
-        self, tree: Tree, spec: RepoSpec, settings: Settings, donors: Sequence[Snapshot]
+        self, tree: Tree, spec: RepoSpec, settings: Settings, earlier: Sequence[Snapshot]
     ) -> None:
         self._tree = tree
         self._reader = TreeReader(tree, spec, settings)
-        self._journals = []
-        for donor in donors:
+        self._caches = []
+        for snapshot in earlier:
             with suppress(SnapshotMissing):
-                self._journals.append(Journal(donor))
+                self._caches.append(AnalysisCache(snapshot))
 
     def __len__(self) -> int:
         return len(self._reader)
@@ -58,7 +58,9 @@ class ReusingReader:
         text = self._reader.text_of(file)
         if isinstance(text, Skip):
             return skipped(path, text)
-        made = ANALYSER.analyse(path, text, role, Format.DATA if is_test_data(path, role) else None)
+        made = PARSER_SANDBOX.analyse(
+            path, text, role, Format.DATA if is_test_data(path, role) else None
+        )
         if made is None:
             return skipped(path, Skip.UNREADABLE)
         if len(made.text) > self._reader.max_bytes:
@@ -69,13 +71,13 @@ class ReusingReader:
 
     def _reusable(self, file: TreeFile) -> Iterator[AnalysedFile]:
         path = file.path
-        journals = [journal for journal in self._journals if path in journal]
-        if not journals or not self._reader.is_wanted(file):
+        caches = [cache for cache in self._caches if path in cache]
+        if not caches or not self._reader.is_wanted(file):
             return
         key = file.object_id or digest_of(decode(self._tree.read(file)) or "")
-        for journal in journals:
-            record = journal.record(path, key)
-            if record and (text := journal.snapshot.read(path)) is not None:
+        for cache in caches:
+            record = cache.record(path, key)
+            if record and (text := cache.snapshot.read(path)) is not None:
                 entry, made = from_record(record, path, text)
                 # A new folder elsewhere can make this an old copy, and a new `include` skip it.
                 same_role = entry.role is self._reader.roles.of(path)

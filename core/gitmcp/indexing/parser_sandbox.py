@@ -22,7 +22,7 @@ _LONGEST_WAIT = 25
 _SECONDS_TO_START = 120
 
 
-class Analysed(NamedTuple):
+class SandboxResult(NamedTuple):
     record: str
     """As the journal keeps it."""
     text: str
@@ -66,7 +66,7 @@ class _Child:
             return None
 
 
-class Analyser:
+class ParserSandbox:
     """Its child ends by itself when this process does."""
 
     def __init__(self) -> None:
@@ -81,7 +81,9 @@ class Analyser:
                 self._child = _Child()
             return self._child
 
-    def analyse(self, path: str, text: str, role: Role, read_as: Format | None) -> Analysed | None:
+    def analyse(
+        self, path: str, text: str, role: Role, read_as: Format | None
+    ) -> SandboxResult | None:
         """Cuts the file by lines if its parser fails. None if it cannot be read at all."""
         for_size = _CPU_SECONDS_FOR_A_MEGABYTE * len(text) / 1e6
         to_parse = in_all = min(_CPU_SECONDS + for_size, _MOST_CPU_SECONDS)
@@ -90,7 +92,7 @@ class Analyser:
         for by_lines in (False, True):
             reply = self._ask(in_all, to_parse, path, text, role, read_as, by_lines)
             if reply is not None:
-                return Analysed(*reply.split("\n", 1)) if reply else None
+                return SandboxResult(*reply.split("\n", 1)) if reply else None
             self._failures[suffix_of(path)] += 1
             log.warning("The parser hung or crashed on %r", path)
         return None
@@ -106,5 +108,5 @@ class Analyser:
             return reply
 
 
-ANALYSER = Analyser()
+PARSER_SANDBOX = ParserSandbox()
 """One for the process, since a child takes a third of a second to start."""

@@ -9,14 +9,14 @@ from datetime import UTC, datetime
 from gitmcp import durations
 from gitmcp.embedding.base import Embedder, load_embedder
 from gitmcp.errors import GitMcpError, ModelUnavailable, NewerFormat, SnapshotMissing
-from gitmcp.indexing.incremental import ReusingReader
-from gitmcp.indexing.parser_sandbox import ANALYSER
+from gitmcp.indexing.incremental import IncrementalReader
+from gitmcp.indexing.parser_sandbox import PARSER_SANDBOX
 from gitmcp.indexing.snapshot_builder import SnapshotBuilder
 from gitmcp.indexing.task import IndexResult, IndexTask, Progress, pointer_to
 from gitmcp.indexing.vectors import Vectors
 from gitmcp.settings import Settings
 from gitmcp.snapshot import FileEntry, FileKind, Manifest
-from gitmcp.sources.base import Recorded, Revision, Source
+from gitmcp.sources.base import Revision, Source, TreeWithRecords
 from gitmcp.stores.base import Snapshot, Store
 from gitmcp.text import tokenizer
 
@@ -50,25 +50,25 @@ def _build(
     report: Callable[[Progress], None],
 ) -> IndexResult:
     report(Progress("fetching"))
-    ANALYSER.start()
+    PARSER_SANDBOX.start()
     # Well within the run's deadline, so that what has been made by then can be stored.
     seconds = _URGENT_SECONDS if task.urgent else durations.seconds(settings.index_timeout) / 2
     patience = seconds if task.urgent else seconds / 4
     loading = _start_loading(settings, patience) if task.vectors else None
-    donors = list(_donors(task, store))
+    earlier = list(_reusable(task, store))
     with source.checkout(Revision(task.commit, task.ref)) as tree:
-        reader = ReusingReader(tree, task.spec, settings, donors)
+        reader = IncrementalReader(tree, task.spec, settings, earlier)
         writer = store.create(task.snapshot)
         builder = SnapshotBuilder(writer, report)
         builder.add_files(reader)
-        for path, text in tree.records.items() if isinstance(tree, Recorded) else ():
+        for path, text in tree.records.items() if isinstance(tree, TreeWithRecords) else ():
             writer.add_file(FileEntry(path, FileKind.DATA), text)
 
     vectors, note = Vectors(""), IndexResult()
     if loading:
         try:
             embedder = loading.result()
-            vectors = Vectors.reused(donors, embedder.fingerprint)
+            vectors = Vectors.reused(earlier, embedder.fingerprint)
             missing = builder.unembedded(vectors.by_key)
             if not task.urgent or len(missing) <= URGENT_PASSAGES:
                 vectors.complete(missing, embedder, seconds, report)
@@ -76,7 +76,7 @@ def _build(
             # The new commit is worth serving without vectors.
             note = IndexResult.failure(error.reason, str(error))
     if settings.wants_vectors and not vectors.fingerprint:
-        vectors = Vectors.reused(donors)
+        vectors = Vectors.reused(earlier)
     builder.add_docs(vectors.by_key, vectors.refused)
 
     manifest = Manifest(
@@ -111,7 +111,7 @@ def _start_loading(settings: Settings, patience: float) -> Future[Embedder]:
     return loading
 
 
-def _donors(task: IndexTask, store: Store) -> Iterator[Snapshot]:
+def _reusable(task: IndexTask, store: Store) -> Iterator[Snapshot]:
     for name in dict.fromkeys(task.reuse):
         with suppress(SnapshotMissing, NewerFormat):
             yield store.open(name)

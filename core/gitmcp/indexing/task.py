@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from gitmcp.errors import error_for
-from gitmcp.resources.common import Fields
+from gitmcp.resources.common import ResourceModel
 from gitmcp.resources.repo import GitMcpRepo, PublishedSnapshot, RepoSpec
 from gitmcp.settings import Settings
 from gitmcp.snapshot import FORMAT, Manifest
@@ -18,7 +18,7 @@ _DIGEST_LENGTH = 11
 """Four of these and an attempt's suffix fit the 64 characters of a Weaviate tenant's name."""
 
 
-class IndexTask(Fields):
+class IndexTask(ResourceModel):
     """All that one run needs, apart from its settings and credential."""
 
     snapshot: str
@@ -43,7 +43,7 @@ class IndexTask(Fields):
         return {f"gitmcp.{name}": value for name, value in facts.items()}
 
 
-class IndexResult(Fields):
+class IndexResult(ResourceModel):
     """How a run ended. It fits in a Pod's termination message."""
 
     snapshot: PublishedSnapshot | None = None
@@ -88,7 +88,7 @@ def owner_of(repo: GitMcpRepo, tenant: str, settings: Settings) -> str:
     return resource_digest(repo) + _digest(origin) + _digest(spec.ref, spec.include, spec.exclude)
 
 
-def may_stand_in(snapshot: PublishedSnapshot, owner: str) -> bool:
+def is_same_source(snapshot: PublishedSnapshot, owner: str) -> bool:
     """An old snapshot is served through a change of ref or filters, never of tenant or source."""
     return snapshot.name.startswith(owner[: 2 * _DIGEST_LENGTH])
 

@@ -13,7 +13,7 @@ from gitmcp.analysis.passage_terms import embedded_text
 from gitmcp.embedding.base import Embedder
 from gitmcp.errors import SnapshotMissing
 from gitmcp.indexing.task import Progress
-from gitmcp.snapshot import Chunk, Vector
+from gitmcp.snapshot import Passage, Vector
 from gitmcp.stores.base import Snapshot
 
 
@@ -25,25 +25,25 @@ class Vectors:
     is_whole: bool = False
 
     @classmethod
-    def reused(cls, donors: Sequence[Snapshot], fingerprint: str = "") -> Self:
+    def reused(cls, earlier: Sequence[Snapshot], fingerprint: str = "") -> Self:
         """With no fingerprint, those of the first donor's model."""
-        vectors = cls(fingerprint or next(filter(None, map(_fingerprint_of, donors)), ""))
-        for donor in donors:
-            if vectors.fingerprint and _fingerprint_of(donor) == vectors.fingerprint:
+        vectors = cls(fingerprint or next(filter(None, map(_fingerprint_of, earlier)), ""))
+        for snapshot in earlier:
+            if vectors.fingerprint and _fingerprint_of(snapshot) == vectors.fingerprint:
                 with suppress(SnapshotMissing):
-                    vectors.by_key |= donor.vectors()
+                    vectors.by_key |= snapshot.vectors()
         return vectors
 
     def complete(
         self,
-        missing: Mapping[str, Chunk],
+        missing: Mapping[str, Passage],
         embedder: Embedder,
         seconds: float,
         report: Callable[[Progress], None],
     ) -> None:
         """Raises `ModelUnavailable`, and keeps what it has made by then."""
         deadline = time.monotonic() + seconds
-        embedded = embedder.embed_passages([embedded_text(chunk) for chunk in missing.values()])
+        embedded = embedder.embed_passages([embedded_text(passage) for passage in missing.values()])
         for done, (key, vector) in enumerate(zip(missing, embedded, strict=True), 1):
             report(Progress("embedding", done, len(missing)))
             if vector is None:

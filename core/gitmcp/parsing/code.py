@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from gitmcp.parsing.definitions import Definition
 from gitmcp.parsing.line_splitter import by_lines, trimmed
-from gitmcp.parsing.outline import Passage
+from gitmcp.parsing.outline import Segment
 from gitmcp.text.lines import Lines
 
 LONGEST = 2000
@@ -26,17 +26,17 @@ _LICENCE = re.compile(r"\A.{0,160}(Copyright|Licensed)", re.DOTALL)
 Trail = tuple[str, ...]
 
 
-def cut_code(lines: Lines, definitions: list[Definition]) -> list[Passage]:
-    merged: list[Passage] = []
-    for passage in _cut(lines, 0, len(lines), definitions, ()):
-        if merged and (together := _joined(merged[-1], passage, lines)):
+def cut_code(lines: Lines, definitions: list[Definition]) -> list[Segment]:
+    merged: list[Segment] = []
+    for segment in _cut(lines, 0, len(lines), definitions, ()):
+        if merged and (together := _joined(merged[-1], segment, lines)):
             merged[-1] = together
         else:
-            merged.append(passage)
+            merged.append(segment)
     return merged
 
 
-def documented(lines: Lines, definitions: list[Definition]) -> Iterator[Passage]:
+def documented(lines: Lines, definitions: list[Definition]) -> Iterator[Segment]:
     """The module's own documentation, then that of each definition with enough to answer from."""
     found = _MODULE_DOCUMENTATION.search(lines.text, 0, _LONGEST_PREAMBLE)
     if found and len(found[0]) >= 2 * _SHORTEST_DOCUMENTATION and not _LICENCE.search(found[0]):
@@ -46,7 +46,7 @@ def documented(lines: Lines, definitions: list[Definition]) -> Iterator[Passage]
     yield from _documented(lines, definitions, ())
 
 
-def _documented(lines: Lines, definitions: list[Definition], trail: Trail) -> Iterator[Passage]:
+def _documented(lines: Lines, definitions: list[Definition], trail: Trail) -> Iterator[Segment]:
     for definition in definitions:
         private = definition.name.startswith("_") and not definition.name.endswith("__")
         if private:
@@ -61,7 +61,7 @@ def _documented(lines: Lines, definitions: list[Definition], trail: Trail) -> It
 
 def _cut(
     lines: Lines, first: int, end: int, definitions: list[Definition], trail: Trail
-) -> Iterator[Passage]:
+) -> Iterator[Segment]:
     for definition in definitions:
         start, stop = trimmed(lines, max(definition.first, first), min(definition.end, end))
         if start >= stop:
@@ -78,17 +78,17 @@ def _trail_of(definition: Definition, trail: Trail) -> Trail:
     return (*trail, *filter(None, (definition.owner, definition.name)))
 
 
-def _named(passages: Iterator[Passage], definition: Definition) -> Iterator[Passage]:
+def _named(segments: Iterator[Segment], definition: Definition) -> Iterator[Segment]:
     """The first passage of a definition is where its name is defined."""
-    for passage in passages:
+    for segment in segments:
         # An impl block adds to a type that is defined elsewhere.
         defines = definition.node_type != "impl_item"
-        yield replace(passage, symbols=(definition.name, *passage.symbols)) if defines else passage
+        yield replace(segment, symbols=(definition.name, *segment.symbols)) if defines else segment
         break
-    yield from passages
+    yield from segments
 
 
-def _joined(before: Passage, after: Passage, lines: Lines) -> Passage | None:
+def _joined(before: Segment, after: Segment, lines: Lines) -> Segment | None:
     """Constants, fields and closing braces are too small to stand alone."""
     size = after.start + len(after.text) - before.start
     if before.partial or after.partial or size > LONGEST:

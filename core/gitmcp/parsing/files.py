@@ -8,7 +8,7 @@ from gitmcp.parsing.code import cut_code, documented
 from gitmcp.parsing.definitions import Definition, find_definitions
 from gitmcp.parsing.formats import CONVERTIBLE, Format, format_of, suffix_of
 from gitmcp.parsing.grammars import GRAMMARS
-from gitmcp.parsing.outline import Outline, Passage
+from gitmcp.parsing.outline import Outline, Segment
 from gitmcp.parsing.sections import cut_document
 from gitmcp.snapshot import CUT_BY_LINES, FileKind
 from gitmcp.text.lines import Lines
@@ -26,8 +26,8 @@ class ParsedFile:
     text: str
     """What is stored and cited: the file, or its Markdown if it was converted, less any secret."""
     title: str = ""
-    docs: list[Passage] = field(default_factory=list)
-    code: list[Passage] = field(default_factory=list)
+    docs: list[Segment] = field(default_factory=list)
+    code: list[Segment] = field(default_factory=list)
     definitions: list[Definition] = field(default_factory=list)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gitmcp.parsing.outline import Passage
+from gitmcp.parsing.outline import Segment
 from gitmcp.text.lines import Lines
 
 
@@ -16,13 +16,13 @@ def trimmed(lines: Lines, first: int, end: int) -> tuple[int, int]:
 
 def whole(
     lines: Lines, first: int, end: int, trail: tuple[str, ...], symbols: tuple[str, ...] = ()
-) -> Passage:
-    return Passage(lines.start(first), first + 1, end, lines.slice(first, end), trail, symbols)
+) -> Segment:
+    return Segment(lines.start(first), first + 1, end, lines.slice(first, end), trail, symbols)
 
 
 def by_lines(
     lines: Lines, first: int, end: int, limit: int, trail: tuple[str, ...]
-) -> Iterator[Passage]:
+) -> Iterator[Segment]:
     """Pieces of at most `limit` characters, ending at a blank line where one is near."""
     first, end = trimmed(lines, first, end)
     while first < end:
@@ -40,7 +40,7 @@ def by_lines(
 
 def _pieces_of_line(
     lines: Lines, number: int, limit: int, trail: tuple[str, ...]
-) -> Iterator[Passage]:
+) -> Iterator[Segment]:
     line, start = lines.all[number], 0
     while start < len(line):
         stop = start + limit
@@ -51,5 +51,5 @@ def _pieces_of_line(
             stop = next(filter(None, breaks), stop)
         if line[start:stop].strip():
             offset = lines.start(number) + start
-            yield Passage(offset, number + 1, number + 1, line[start:stop], trail, partial=True)
+            yield Segment(offset, number + 1, number + 1, line[start:stop], trail, partial=True)
         start = stop

@@ -27,7 +27,7 @@ class Outline:
 
 
 @dataclass(frozen=True, slots=True)
-class Passage:
+class Segment:
     """`text` stands in the file at offset `start`. Line numbers count from 1."""
 
     start: int

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from gitmcp.parsing.line_splitter import by_lines, whole
-from gitmcp.parsing.outline import Heading, Outline, Passage
+from gitmcp.parsing.outline import Heading, Outline, Segment
 from gitmcp.text.lines import Lines
 
 TARGET = 800
@@ -32,8 +32,8 @@ class _Block(NamedTuple):
     """Hidden lines lie before it, which no passage may span."""
 
 
-def cut_document(lines: Lines, outline: Outline) -> list[Passage]:
-    passages: list[Passage] = []
+def cut_document(lines: Lines, outline: Outline) -> list[Segment]:
+    segments: list[Segment] = []
     open_headings: list[Heading] = [Heading(0, outline.title)] if outline.title else []
     pending: list[_Block] = []
 
@@ -43,9 +43,9 @@ def cut_document(lines: Lines, outline: Outline) -> list[Passage]:
         trail = tuple(dict.fromkeys(h.title for h in open_headings if h.title))
         first, end = pending[0].first, pending[-1].end
         if lines.size(first, end) <= _longest(pending):
-            passages.append(whole(lines, first, end, trail))
+            segments.append(whole(lines, first, end, trail))
         else:
-            passages.extend(by_lines(lines, first, end, LONGEST_PROSE, trail))
+            segments.extend(by_lines(lines, first, end, LONGEST_PROSE, trail))
         pending.clear()
 
     for block in _blocks(lines, outline):
@@ -56,7 +56,7 @@ def cut_document(lines: Lines, outline: Outline) -> list[Passage]:
             open_headings[:] = [*(h for h in open_headings if h.level < heading.level), heading]
         pending.append(block)
     close()
-    return passages
+    return segments
 
 
 def _longest(blocks: list[_Block]) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from gitmcp.redis.connection import RedisAway, RedisConnection
+from gitmcp.redis.connection import RedisConnection, RedisUnavailable
 
 T = TypeVar("T")
 
@@ -18,7 +18,7 @@ return 1
 """
 
 
-class Cells:
+class AtomicStore:
     """In Redis if there is one. While it is away, this process carries on from its last copy."""
 
     def __init__(self, redis: RedisConnection | None) -> None:
@@ -28,7 +28,7 @@ class Cells:
 
     async def read(self, key: str) -> str:
         if self._redis:
-            with suppress(RedisAway):
+            with suppress(RedisUnavailable):
                 async with self._redis.use() as redis:
                     if stored := await redis.get(key):
                         self.last_seen[key] = stored
@@ -37,7 +37,7 @@ class Cells:
     async def update(self, key: str, change: Callable[[str], tuple[str, T]]) -> T:
         """`change` turns the old value, empty if none, into a new one and a result."""
         async with self._turns[key]:
-            with suppress(RedisAway):
+            with suppress(RedisUnavailable):
                 while self._redis:
                     async with self._redis.use() as redis:
                         stored = await redis.get(key) or ""

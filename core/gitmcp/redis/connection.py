@@ -19,7 +19,7 @@ _REST = 1.0
 """After a failure nothing is tried for this long, so a stalled Redis does not slow every call."""
 
 
-class RedisAway(Exception):
+class RedisUnavailable(Exception):
     def as_error(self) -> Unavailable:
         return Unavailable("The server cannot take on new work now: Redis is away. Try again soon.")
 
@@ -60,9 +60,9 @@ class RedisConnection:
 
     @asynccontextmanager
     async def use(self, timeout: float = _TIMEOUT) -> AsyncIterator[Any]:  # noqa: ASYNC109
-        """Gives the client, and raises `RedisAway` for any failure."""
+        """Gives the client, and raises `RedisUnavailable` for any failure."""
         if time.monotonic() < self._rest_until:
-            raise RedisAway
+            raise RedisUnavailable
         if self.away:
             self._rest_until = time.monotonic() + timeout  # One caller finds out for all.
         try:
@@ -74,7 +74,7 @@ class RedisConnection:
             if time.monotonic() - self._said_full > 60:
                 self._said_full = time.monotonic()
                 log.warning("Redis is full, and refuses writes. Raise its maxmemory.")
-            raise RedisAway from error
+            raise RedisUnavailable from error
         except self._failures as error:
             self._rest_until = time.monotonic() + _REST
             if not self.away:
@@ -84,7 +84,7 @@ class RedisConnection:
             with suppress(*self._failures):
                 async with asyncio.timeout(_SECONDS_TO_CLOSE):
                     await self.client.connection_pool.disconnect(inuse_connections=False)
-            raise RedisAway from error
+            raise RedisUnavailable from error
         if self.away:
             log.info("Redis is back")
             self.away, self._rest_until = False, 0

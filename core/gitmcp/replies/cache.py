@@ -9,7 +9,7 @@ from dataclasses import asdict
 
 from cachetools import TLRUCache
 
-from gitmcp.redis.connection import RedisAway, RedisConnection
+from gitmcp.redis.connection import RedisConnection, RedisUnavailable
 from gitmcp.replies.reply import Reply
 
 _PREFIX = "gitmcp:cache:"
@@ -65,7 +65,7 @@ class ReplyCache:
         if kept := self._local.get((snapshot, digest)):
             return kept[0]
         if self._redis:
-            with suppress(RedisAway, ValueError, TypeError, KeyError):
+            with suppress(RedisUnavailable, ValueError, TypeError, KeyError):
                 async with self._redis.use() as redis:
                     stored = await redis.hget(_PREFIX + snapshot, digest)
                 if stored:
@@ -79,7 +79,7 @@ class ReplyCache:
         expires = time.time() + seconds
         self._keep(snapshot, digest, reply, expires)
         if self._redis:
-            with suppress(RedisAway):
+            with suppress(RedisUnavailable):
                 async with self._redis.use() as redis:
                     await redis.eval(
                         _PUT,
@@ -91,7 +91,7 @@ class ReplyCache:
     async def remove(self, snapshots: Iterable[str]) -> None:
         """What cannot be removed now expires by itself."""
         if self._redis:
-            with suppress(RedisAway):
+            with suppress(RedisUnavailable):
                 async with self._redis.use() as redis:
                     for snapshot in snapshots:
                         await redis.eval(_REMOVE, 4, *_BOOKS, _PREFIX + snapshot)

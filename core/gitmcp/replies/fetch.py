@@ -7,7 +7,7 @@ from gitmcp.replies.citations import cited, opening, under, version_of
 from gitmcp.replies.entry_point import entry_point
 from gitmcp.replies.paging import Page, cursor_at, fitted, offset_of
 from gitmcp.replies.reply import Reply, clipped
-from gitmcp.replies.skipped_files import left_out_note, unsearched_in
+from gitmcp.replies.skipped_files import skipped_files_note, unsearched_in
 from gitmcp.replies.wiki import wiki_note
 from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.snapshot import FileKind, Role
@@ -26,7 +26,7 @@ def fetch_documentation(
             f"No documentation found in {version_of(view)}{under(folder)}. "
             f"Search its code, or use read_file. Wikis are not read. {view.manifest.warning}"
         ).rstrip()
-        text = f"{text} {left_out_note(unsearched_in(view, folder, docs=True))}".rstrip()
+        text = f"{text} {skipped_files_note(unsearched_in(view, folder, docs=True))}".rstrip()
         return Reply(clipped(text, budget), extra={"fileUsed": "unknown"}, found=False)
     path = view.locate(entry) or entry
     text = view.snapshot.read(path) or ""

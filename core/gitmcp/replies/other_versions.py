@@ -16,7 +16,7 @@ _VERSIONS_NAMED = 3
 _NAMESAKES = 40
 
 
-def elsewhere_note(view: SnapshotView, others: Sequence[SnapshotView], query: str) -> str:
+def other_versions_note(view: SnapshotView, others: Sequence[SnapshotView], query: str) -> str:
     """Empty, or one line of at most 200 characters."""
     for *owners, name in names_in(query)[:_NAMES_TRIED] if others else ():
         here = _owners_of(view, name)
@@ -42,4 +42,4 @@ def elsewhere_note(view: SnapshotView, others: Sequence[SnapshotView], query: st
 def _owners_of(view: SnapshotView, name: str) -> set[str]:
     """What the name's definitions lie under. Empty only if there are none."""
     hits = view.snapshot.lexical([definition_term(name)], _SOURCE, _NAMESAKES)
-    return {joined(step) for hit in hits for step in (name, *hit.chunk.trail)}
+    return {joined(step) for hit in hits for step in (name, *hit.passage.trail)}

@@ -6,8 +6,8 @@ from gitmcp.embedding.base import Embedder
 from gitmcp.errors import InvalidInput, ModelUnavailable
 from gitmcp.replies.citations import opening, under, version_of
 from gitmcp.replies.reply import Reply, clipped
-from gitmcp.replies.skipped_files import left_out_note, unsearched_in
-from gitmcp.replies.token_budget import Passages
+from gitmcp.replies.skipped_files import skipped_files_note, unsearched_in
+from gitmcp.replies.token_budget import PassagePacker
 from gitmcp.search.code import search_code
 from gitmcp.search.docs import search_docs
 from gitmcp.search.query import Query
@@ -32,9 +32,9 @@ def docs_reply(
     if not results.relevant:
         return _miss(view, results, budget, path, docs=True, caveat=caveat)
     top = " ".join(filter(None, (opening(view), caveat))) + "\n\n"
-    passages = Passages(budget - len(top))
-    passages.fill((view, chunk) for chunk in distinct(results.above(WORTH_SHOWING)))
-    return Reply(top + passages.text, passages.paths, degraded=bool(caveat))
+    packer = PassagePacker(budget - len(top))
+    packer.fill((view, passage) for passage in distinct(results.above(WORTH_SHOWING)))
+    return Reply(top + packer.text, packer.paths, degraded=bool(caveat))
 
 
 def code_reply(view: SnapshotView, text: str, budget: int, page: int = 1, path: str = "") -> Reply:
@@ -44,17 +44,17 @@ def code_reply(view: SnapshotView, text: str, budget: int, page: int = 1, path: 
         return _miss(view, results, budget, path, docs=False)
     # Whoever quotes a text takes the hits for all that there are.
     unsearched = unsearched_in(view, path, docs=False) if query.phrases else []
-    note = left_out_note([entry for entry in unsearched if entry.kind is FileKind.DATA])
+    note = skipped_files_note([entry for entry in unsearched if entry.kind is FileKind.DATA])
     top = f"{opening(view)} {note if len(note) < budget // 4 else ''}".rstrip() + "\n\n"
     hits = results.above(CODE_WORTH_SHOWING)
-    chunks = distinct(hits)
-    waiting = next(chunks, None)
+    passages = distinct(hits)
+    waiting = next(passages, None)
     for number in range(1, page + 1):
         if waiting is None:
             raise InvalidInput(f"page: this search has {number - 1} page(s).")
-        passages, count = Passages(budget - len(top) - _ROOM_FOR_PAGE_NOTE), 0
-        while waiting is not None and passages.add(view, waiting):
-            waiting, count = next(chunks, None), count + 1
+        packer, count = PassagePacker(budget - len(top) - _ROOM_FOR_PAGE_NOTE), 0
+        while waiting is not None and packer.add(view, waiting):
+            waiting, count = next(passages, None), count + 1
     more = f"\n\nMore with page={page + 1}." if waiting else ""
     pagination = {
         "totalCount": len(hits),
@@ -62,7 +62,7 @@ def code_reply(view: SnapshotView, text: str, budget: int, page: int = 1, path: 
         "perPage": count,
         "hasMorePages": bool(more),
     }
-    return Reply(top + passages.text + more, passages.paths, {"pagination": pagination})
+    return Reply(top + packer.text + more, packer.paths, {"pagination": pagination})
 
 
 def _query_vector(
@@ -90,17 +90,18 @@ def _miss(
         f"No relevant {what} in {version_of(view)}{scope}. Try other words, or search the {other}.",
         caveat,
         view.manifest.warning,
-        left_out_note(unsearched_in(view, path, docs=docs)),
+        skipped_files_note(unsearched_in(view, path, docs=docs)),
     )
     text = clipped(" ".join(filter(None, sentences)), budget)
     places = {
-        (hit.chunk.path, hit.chunk.trail[-1:]): hit.chunk for hit in reversed(results.hits[:20])
+        (hit.passage.path, hit.passage.trail[-1:]): hit.passage
+        for hit in reversed(results.hits[:20])
     }
-    nearest = sorted(places.values(), key=[hit.chunk for hit in results.hits].index)
+    nearest = sorted(places.values(), key=[hit.passage for hit in results.hits].index)
     label = "\nNearest headings:"
-    for chunk in islice(nearest, _NEAREST):
-        heading = f" {inline(chunk.trail[-1], 80)}" if chunk.trail else ""
-        row = f"{label}\n- {inline(f'{chunk.path}:{chunk.first_line}', 160)}{heading}"
+    for passage in islice(nearest, _NEAREST):
+        heading = f" {inline(passage.trail[-1], 80)}" if passage.trail else ""
+        row = f"{label}\n- {inline(f'{passage.path}:{passage.first_line}', 160)}{heading}"
         if len(text) + len(row) <= budget:
             text, label = text + row, ""
     return Reply(text, found=False, degraded=bool(caveat))

@@ -44,7 +44,7 @@ def unsearched_in(view: SnapshotView, scope: str, *, docs: bool) -> list[FileEnt
     return [entry for entry in entries if entry.path == scope or _could_answer(entry, docs=docs)]
 
 
-def left_out_note(entries: Sequence[FileEntry]) -> str:
+def skipped_files_note(entries: Sequence[FileEntry]) -> str:
     readable = [entry for entry in entries if entry.kind is FileKind.DATA]
     skipped = sorted((entry for entry in entries if entry.kind is FileKind.SKIPPED), key=_rank)
     sentences = []

@@ -8,7 +8,7 @@ from gitmcp.parsing.outline import plain_title
 from gitmcp.replies.citations import cited
 from gitmcp.replies.paging import Page, fitted
 from gitmcp.search.snapshot_view import SnapshotView
-from gitmcp.snapshot import Chunk, Corpus, Role
+from gitmcp.snapshot import Corpus, Passage, Role
 from gitmcp.text.fencing import inline
 
 _SEPARATOR = "\n\n"
@@ -18,11 +18,11 @@ _OPENING = 320
 
 class _Shown(NamedTuple):
     view: SnapshotView
-    chunk: Chunk
+    passage: Passage
     rendered: str
 
 
-class Passages:
+class PassagePacker:
     """Takes passages, best first, while they fit. Neighbours in a file share one citation."""
 
     def __init__(self, budget: int, *, name_repositories: bool = False) -> None:
@@ -38,78 +38,78 @@ class Passages:
     def paths(self) -> tuple[str, ...]:
         return tuple(
             dict.fromkeys(
-                f"{view.manifest.repository}:{chunk.path}"
+                f"{view.manifest.repository}:{passage.path}"
                 if self._name_repositories
-                else chunk.path
-                for view, chunk, _ in self._shown
+                else passage.path
+                for view, passage, _ in self._shown
             )
         )
 
-    def fill(self, chunks: Iterable[tuple[SnapshotView, Chunk]]) -> None:
+    def fill(self, passages: Iterable[tuple[SnapshotView, Passage]]) -> None:
         """A long passage that does not fit may leave room for a shorter one after it."""
         refused = 0
-        for view, chunk in chunks:
-            refused += not self.add(view, chunk)
+        for view, passage in passages:
+            refused += not self.add(view, passage)
             if refused > _TRIES_PAST_THE_FULL:
                 return
 
-    def add(self, view: SnapshotView, chunk: Chunk) -> bool:
+    def add(self, view: SnapshotView, passage: Passage) -> bool:
         shown: list[_Shown] = []
         place = None
         for other in self._shown:
             if other.view is view and (
-                together := _joined(other.chunk, chunk) or _joined(chunk, other.chunk)
+                together := _joined(other.passage, passage) or _joined(passage, other.passage)
             ):
-                chunk, place = together, len(shown) if place is None else place
+                passage, place = together, len(shown) if place is None else place
             else:
                 shown.append(other)
-        new = _Shown(view, chunk, self._render(view, chunk))
+        new = _Shown(view, passage, self._render(view, passage))
         shown.insert(len(shown) if place is None else place, new)
         if sum(len(s.rendered) + len(_SEPARATOR) for s in shown) - len(_SEPARATOR) <= self._budget:
             self._shown = shown
             return True
         if self._shown:
             return False
-        self._shown = [_Shown(view, chunk, self._beginning(view, chunk))]
+        self._shown = [_Shown(view, passage, self._beginning(view, passage))]
         self._budget = 0
         return True
 
-    def _render(self, view: SnapshotView, chunk: Chunk) -> str:
-        above = _titles_above(chunk)
-        remarks = inline(" > ".join(above), 100) if above else "", _part_of_line(chunk)
-        lines = chunk.first_line, chunk.last_line
-        return cited(view, chunk.path, lines, chunk.text, self._remark(view, *remarks))
+    def _render(self, view: SnapshotView, passage: Passage) -> str:
+        above = _titles_above(passage)
+        remarks = inline(" > ".join(above), 100) if above else "", _part_of_line(passage)
+        lines = passage.first_line, passage.last_line
+        return cited(view, passage.path, lines, passage.text, self._remark(view, *remarks))
 
-    def _beginning(self, view: SnapshotView, chunk: Chunk) -> str:
+    def _beginning(self, view: SnapshotView, passage: Passage) -> str:
         """The best passage is shown in part rather than passed over."""
 
         def render(page: Page) -> str:
-            lines = chunk.first_line, chunk.first_line + page.lines[1] - 1
-            remark = self._remark(view, _part_of_line(chunk) or page.remark)
-            shown = cited(view, chunk.path, lines, page.text, remark)
+            lines = passage.first_line, passage.first_line + page.lines[1] - 1
+            remark = self._remark(view, _part_of_line(passage) or page.remark)
+            shown = cited(view, passage.path, lines, page.text, remark)
             return shown if page.next is None else f"{shown}\nCut short; read_file has the rest."
 
-        return fitted(chunk.text, 0, len(chunk.text), self._budget, render)
+        return fitted(passage.text, 0, len(passage.text), self._budget, render)
 
     def _remark(self, view: SnapshotView, *remarks: str) -> str:
         repository = view.manifest.repository if self._name_repositories else ""
         return " · ".join(filter(None, (repository, *remarks)))
 
 
-def _titles_above(chunk: Chunk) -> list[str]:
+def _titles_above(passage: Passage) -> list[str]:
     """What the passage defines, or has as its own heading, needs no repeating."""
-    if chunk.corpus is Corpus.CODE or chunk.role is Role.REFERENCE:
-        return [name for name in chunk.trail if name not in chunk.symbols]
-    first_lines = chunk.text[:_OPENING].split("\n")
+    if passage.corpus is Corpus.CODE or passage.role is Role.REFERENCE:
+        return [name for name in passage.trail if name not in passage.symbols]
+    first_lines = passage.text[:_OPENING].split("\n")
     headings = {plain_title(line.rpartition(":: ")[2].strip("#= ")) for line in first_lines}
-    return [title for title in chunk.trail if title not in headings]
+    return [title for title in passage.trail if title not in headings]
 
 
-def _part_of_line(chunk: Chunk) -> str:
-    return "part of a long line" if chunk.partial else ""
+def _part_of_line(passage: Passage) -> str:
+    return "part of a long line" if passage.partial else ""
 
 
-def _joined(before: Chunk, after: Chunk) -> Chunk | None:
+def _joined(before: Passage, after: Passage) -> Passage | None:
     """The two as one passage, if nothing but line ends lies between them."""
     if before.path != after.path or before.partial or after.partial:
         return None

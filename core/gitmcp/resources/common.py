@@ -30,7 +30,7 @@ Duration = Annotated[
 Glob = Annotated[str, Field(min_length=1, max_length=256)]
 
 
-class Fields(BaseModel):
+class ResourceModel(BaseModel):
     model_config = ConfigDict(
         alias_generator=to_camel,
         validate_by_name=True,
@@ -49,7 +49,7 @@ class Fields(BaseModel):
         return given
 
 
-class Metadata(Fields):
+class Metadata(ResourceModel):
     model_config = ConfigDict(extra="ignore")
 
     name: str = Field(pattern=DNS_NAME, max_length=253)
@@ -63,12 +63,12 @@ class Metadata(Fields):
     finalizers: list[str] = []
 
 
-class SecretRef(Fields):
+class SecretRef(ResourceModel):
     name: str = Field(pattern=DNS_NAME, max_length=253)
     """The Secret's name."""
 
 
-class Condition(Fields):
+class Condition(ResourceModel):
     type: str
     """Ready, Reconciling or Stalled."""
     status: Literal["True", "False", "Unknown"]

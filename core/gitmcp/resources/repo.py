@@ -7,7 +7,15 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, ConfigDict, Field, field_validator, model_validator
 
 from gitmcp import durations
-from gitmcp.resources.common import Condition, Duration, Fields, Glob, Metadata, SecretRef, cel
+from gitmcp.resources.common import (
+    Condition,
+    Duration,
+    Glob,
+    Metadata,
+    ResourceModel,
+    SecretRef,
+    cel,
+)
 from gitmcp.text.globs import compiled
 from gitmcp.versions import RANGE, parse_range
 
@@ -38,7 +46,7 @@ def checked_ref(ref: str) -> str:
     return ref
 
 
-class Versions(Fields):
+class Versions(ResourceModel):
     range: str = Field(default="", max_length=128, json_schema_extra={"pattern": RANGE})
     """Which version tags to index, such as `>=0.26` or `>=2,<4`. Default: every release."""
     keep: int = Field(default=5, ge=1, le=50)
@@ -51,12 +59,12 @@ class Versions(Fields):
         return written
 
 
-class Cache(Fields):
+class Cache(ResourceModel):
     ttl: Duration = "30m"
     """How long a reply is cached; `0s` turns the cache off. A new commit starts afresh."""
 
 
-class RepoSpec(Fields):
+class RepoSpec(ResourceModel):
     model_config = ConfigDict(
         json_schema_extra=cel(("!(has(self.url) && has(self.site))", _URL_OR_SITE))
     )
@@ -136,7 +144,7 @@ class RepoSpec(Fields):
         return self
 
 
-class PublishedSnapshot(Fields):
+class PublishedSnapshot(ResourceModel):
     """A pointer to a snapshot, with what is needed to tell whether it is still current."""
 
     model_config = ConfigDict(extra="ignore")
@@ -165,7 +173,7 @@ class PublishedSnapshot(Fields):
     """The repository's most telling words, in at most 600 characters."""
 
 
-class Withdrawn(Fields):
+class Withdrawn(ResourceModel):
     model_config = ConfigDict(extra="ignore")
 
     snapshots: list[PublishedSnapshot]
@@ -174,7 +182,7 @@ class Withdrawn(Fields):
     """When the grace period ends."""
 
 
-class RepoStatus(Fields):
+class RepoStatus(ResourceModel):
     model_config = ConfigDict(extra="ignore")
 
     observed_generation: int = 0
@@ -206,7 +214,7 @@ class RepoStatus(Fields):
     """The last value of the `gitmcp.dev/reconcile-at` annotation that was acted on."""
 
 
-class GitMcpRepo(Fields):
+class GitMcpRepo(ResourceModel):
     """A repository to index and serve over MCP."""
 
     api_version: Literal["gitmcp.dev/v1alpha1"] = "gitmcp.dev/v1alpha1"

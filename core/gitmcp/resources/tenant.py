@@ -10,9 +10,9 @@ from gitmcp.resources.common import (
     DNS_LABEL,
     Condition,
     Duration,
-    Fields,
     Glob,
     Metadata,
+    ResourceModel,
     SecretRef,
     cel,
 )
@@ -26,7 +26,7 @@ _AUDIENCE_NEEDS_GROUPS = (
 )
 
 
-class ApiKey(Fields):
+class ApiKey(ResourceModel):
     name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.@-]*$", max_length=100)
     """Who holds the key, as the audit log names them."""
     sha256: str = Field(pattern=r"^[0-9a-fA-F]{64}$")
@@ -37,14 +37,14 @@ class ApiKey(Fields):
     """When the key stops working, in RFC 3339. Default: never."""
 
 
-class OidcGroup(Fields):
+class OidcGroup(ResourceModel):
     name: str = Field(min_length=1, max_length=256)
     """A value of the groups claim."""
     repositories: list[Glob] = Field(default=EVERY_REPOSITORY, max_length=200)
     """The repositories that its members may read, as `owner/name` with `*` for any text."""
 
 
-class Oidc(Fields):
+class Oidc(ResourceModel):
     model_config = ConfigDict(
         json_schema_extra=cel(
             (
@@ -70,7 +70,7 @@ class Oidc(Fields):
         return self
 
 
-class Auth(Fields):
+class Auth(ResourceModel):
     anonymous: bool = False
     """Serve every repository of the tenant to callers with no key."""
     allow_private: bool = False
@@ -85,7 +85,7 @@ class Auth(Fields):
         return self.anonymous and bool(self.api_keys or self.oidc)
 
 
-class Limits(Fields):
+class Limits(ResourceModel):
     requests_per_minute: int = Field(default=600, ge=1)
     """Requests that the tenant's callers may make in any minute, over all replicas."""
     repositories: int = Field(default=200, ge=0)
@@ -94,7 +94,7 @@ class Limits(Fields):
     """The tenant's weight in sharing the platform's GitHub quota."""
 
 
-class OnDemand(Fields):
+class OnDemand(ResourceModel):
     enabled: bool = False
     """Serve public repositories that nobody declared, when a caller asks for one."""
     allow: list[Glob] = Field(default=EVERY_REPOSITORY, max_length=200)
@@ -105,22 +105,22 @@ class OnDemand(Fields):
     """How long one is kept after its last call."""
 
 
-class UrlFetch(Fields):
+class UrlFetch(ResourceModel):
     allow: list[Glob] = Field(default=[], max_length=200)
     """The hosts that the URL tool and site crawls may reach, with `*` for any text."""
 
 
-class Webhook(Fields):
+class Webhook(ResourceModel):
     secret_ref: SecretRef
     """A Secret in the platform's namespace, whose `secret` signs this tenant's push events."""
 
 
-class Audit(Fields):
+class Audit(ResourceModel):
     queries: Literal["omit", "hash", "full"] = "omit"
     """What the audit log keeps of a query's text."""
 
 
-class TenantSpec(Fields):
+class TenantSpec(ResourceModel):
     namespaces: list[Annotated[str, Field(pattern=DNS_LABEL, max_length=63)]] | None = Field(
         default=None, max_length=500
     )
@@ -142,7 +142,7 @@ class TenantSpec(Fields):
     """What the audit log records."""
 
 
-class TenantStatus(Fields):
+class TenantStatus(ResourceModel):
     model_config = ConfigDict(extra="ignore")
 
     observed_generation: int = 0
@@ -162,7 +162,7 @@ class TenantMetadata(Metadata):
     name: str = Field(pattern=DNS_LABEL)
 
 
-class GitMcpTenant(Fields):
+class GitMcpTenant(ResourceModel):
     """A group of namespaces whose repositories share callers and limits."""
 
     api_version: Literal["gitmcp.dev/v1alpha1"] = "gitmcp.dev/v1alpha1"

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from gitmcp.analysis.passage_terms import definition_term
 from gitmcp.search.query import Query
 from gitmcp.search.results import Results, best_first, selections
-from gitmcp.snapshot import Chunk, Corpus, Role
+from gitmcp.snapshot import Corpus, Passage, Role
 from gitmcp.stores.base import Hit, Lexical, Snapshot
 from gitmcp.text import tokenizer
 from gitmcp.text.tokenizer import joined
@@ -49,14 +49,14 @@ def code_terms(query: Query) -> list[str]:
 def rank_code(found: list[Hit], query: Query) -> list[Hit]:
     best = max((hit.score for hit in found), default=1)
     files: dict[str, list[Hit]] = defaultdict(list)
-    for chunk, score in found:
-        files[chunk.path].append(Hit(chunk, score / best + _symbol_evidence(chunk, query)))
+    for passage, score in found:
+        files[passage.path].append(Hit(passage, score / best + _symbol_evidence(passage, query)))
     hits = []
     for path, own in files.items():
         scores = sorted((hit.score for hit in own), reverse=True)
         evidence = _FROM_FILE * sum(scores[:3]) / 3 + _path_evidence(path, query)
-        weight = _weight(own[0].chunk, query)
-        hits += [Hit(chunk, (score + evidence) * weight) for chunk, score in own]
+        weight = _weight(own[0].passage, query)
+        hits += [Hit(passage, (score + evidence) * weight) for passage, score in own]
     hits = _spread(best_first(hits))
     return _definitions_then_uses(hits, query) if query.is_name else hits
 
@@ -68,21 +68,21 @@ def _holding_phrases(snapshot: Snapshot, query: Query, path: str) -> list[Hit]:
     for selection, _ in selections(Corpus.CODE, path, _CANDIDATES):
         for limit in _CANDIDATES_FOR_QUOTED_TEXT:
             hits = snapshot.lexical(terms, selection, limit)
-            exact = [hit for hit in hits if query.is_quoted_in(hit.chunk.text)]
+            exact = [hit for hit in hits if query.is_quoted_in(hit.passage.text)]
             if exact or len(hits) < limit:
                 break
         found += exact
     return found
 
 
-def _symbol_evidence(chunk: Chunk, query: Query) -> float:
+def _symbol_evidence(passage: Passage, query: Query) -> float:
     """Whether what the chunk defines is named by the query, whole or in words."""
-    if not chunk.symbols:
+    if not passage.symbols:
         return 0
-    parts = set(tokenizer.terms(chunk.symbols[0]))
+    parts = set(tokenizer.terms(passage.symbols[0]))
     matched = sum(not parts.isdisjoint(word) for word in query.words)
     in_words = matched / max(len(parts) - 1, min(len(query.words), 2), matched, 1)
-    return _FOR_SYMBOL_WORDS * in_words + _FOR_NAME_IN_QUESTION * bool(_defines(chunk, query))
+    return _FOR_SYMBOL_WORDS * in_words + _FOR_NAME_IN_QUESTION * bool(_defines(passage, query))
 
 
 def _path_evidence(path: str, query: Query) -> float:
@@ -106,22 +106,22 @@ def _named(name: str, query: Query) -> float:
     ) / len(parts)
 
 
-def _weight(chunk: Chunk, query: Query) -> float:
-    if chunk.role is Role.MAIN:
+def _weight(passage: Passage, query: Query) -> float:
+    if passage.role is Role.MAIN:
         return 1
     tokens = {token.lower().removesuffix("s") for token in query.tokens}
-    versions = {t for t in tokens if t[-1:].isdigit()}.intersection(chunk.path.split("/"))
-    asked = versions if chunk.role is Role.ARCHIVE else chunk.role.value in tokens
-    return _ASKED_FOR if asked else _ROLE_WEIGHTS.get(chunk.role, _OTHER_ROLES)
+    versions = {t for t in tokens if t[-1:].isdigit()}.intersection(passage.path.split("/"))
+    asked = versions if passage.role is Role.ARCHIVE else passage.role.value in tokens
+    return _ASKED_FOR if asked else _ROLE_WEIGHTS.get(passage.role, _OTHER_ROLES)
 
 
 def _spread(hits: list[Hit]) -> list[Hit]:
     """A second place to look is worth more than a second passage from the first."""
     taken: Counter[str] = Counter()
     spread = []
-    for chunk, score in hits:
-        spread.append(Hit(chunk, score * _SAME_FILE_AGAIN ** min(taken[chunk.path], 3)))
-        taken[chunk.path] += 1
+    for passage, score in hits:
+        spread.append(Hit(passage, score * _SAME_FILE_AGAIN ** min(taken[passage.path], 3)))
+        taken[passage.path] += 1
     return best_first(spread)
 
 
@@ -129,43 +129,43 @@ def _definitions_then_uses(hits: list[Hit], query: Query) -> list[Hit]:
     """In tiers: definitions, uses, then other spellings, then parts of the name."""
     name = joined(query.names[0][-1])
     uses = {
-        chunk
-        for chunk, _ in hits
-        if name in "".join((chunk.text, *chunk.trail)).lower().replace("_", "").replace("-", "")
+        passage
+        for passage, _ in hits
+        if name in "".join((passage.text, *passage.trail)).lower().replace("_", "").replace("-", "")
     }
-    sureties = {chunk: surety for chunk, _ in hits if (surety := _defines(chunk, query))}
-    if any(chunk.role is Role.MAIN for chunk in uses):
+    sureties = {passage: surety for passage, _ in hits if (surety := _defines(passage, query))}
+    if any(passage.role is Role.MAIN for passage in uses):
         sureties = {c: surety for c, surety in sureties.items() if c.role is not Role.TEST}
     if any(surety >= _DEFINES + _SPELT_ALIKE for surety in sureties.values()):
         sureties = {c: s for c, s in sureties.items() if s >= _DEFINES + _SPELT_ALIKE}
 
     spelt = re.compile(rf"(?<!\w){re.escape(query.names[0][-1])}(?!\w)")
     scores = {}
-    for chunk, score in hits:
+    for passage, score in hits:
         share = score / hits[0].score
-        if chunk in sureties:
-            scores[chunk] = 1 + (sureties[chunk] * _weight(chunk, query) + share) / 20
-        elif spelt.search(chunk.text) or spelt.search(posixpath.basename(chunk.path)):
-            scores[chunk] = 0.4 + 0.6 * share
+        if passage in sureties:
+            scores[passage] = 1 + (sureties[passage] * _weight(passage, query) + share) / 20
+        elif spelt.search(passage.text) or spelt.search(posixpath.basename(passage.path)):
+            scores[passage] = 0.4 + 0.6 * share
         else:
-            scores[chunk] = 0.2 + 0.2 * share if chunk in uses else 0.15 * share
+            scores[passage] = 0.2 + 0.2 * share if passage in uses else 0.15 * share
     # A class's first member is mostly its constructor, which belongs to its signature.
     if best := max(sureties, key=scores.__getitem__, default=None):
-        for chunk in uses:
-            follows = chunk.path == best.path and chunk.id == best.id + 1
-            if follows and best.trail and chunk.trail[: len(best.trail)] == best.trail:
-                scores[chunk] = scores[best]
-    return best_first(Hit(chunk, score) for chunk, score in scores.items())
+        for passage in uses:
+            follows = passage.path == best.path and passage.id == best.id + 1
+            if follows and best.trail and passage.trail[: len(best.trail)] == best.trail:
+                scores[passage] = scores[best]
+    return best_first(Hit(passage, score) for passage, score in scores.items())
 
 
-def _defines(chunk: Chunk, query: Query) -> float:
+def _defines(passage: Passage, query: Query) -> float:
     """How surely the chunk is the definition of a name in the query."""
     surety = 0.0
     for *owners, name in query.names:
-        if joined(name) in map(joined, chunk.symbols):
-            owned = bool(owners) and joined(owners[-1]) in map(joined, chunk.trail)
-            exact = name.lstrip("$") in (symbol.lstrip("$") for symbol in chunk.symbols)
-            outermost = not owners and len(chunk.trail) <= 1
+        if joined(name) in map(joined, passage.symbols):
+            owned = bool(owners) and joined(owners[-1]) in map(joined, passage.trail)
+            exact = name.lstrip("$") in (symbol.lstrip("$") for symbol in passage.symbols)
+            outermost = not owners and len(passage.trail) <= 1
             surety = max(
                 surety, _DEFINES + _SPELT_ALIKE * exact + _OUTERMOST * outermost + _OWNED * owned
             )

@@ -17,7 +17,7 @@ from gitmcp.search.relevance import is_relevant
 from gitmcp.search.results import Results
 from gitmcp.search.score_fusion import Candidates, rank_docs
 from gitmcp.search.snapshot_view import SnapshotView
-from gitmcp.snapshot import Chunk, Manifest, Role, Vector
+from gitmcp.snapshot import Manifest, Passage, Role, Vector
 from gitmcp.stores.base import Hit
 from gitmcp.stores.bm25 import K1, B
 
@@ -25,24 +25,24 @@ _LANGUAGES_TRIED = 3
 _RESCORED = 21
 
 
-class Pool:
+class MultiRepoSearch:
     """In its results a chunk's path begins with its repository, which keeps namesakes apart."""
 
     def __init__(self, views: Sequence[SnapshotView], text: str) -> None:
         self._views = views
         languages = dict.fromkeys(code for view in views for code in view.manifest.languages)
         self._query = Query.parse(text, languages)
-        self.origins: dict[Chunk, tuple[SnapshotView, Chunk]] = {}
+        self.origins: dict[Passage, tuple[SnapshotView, Passage]] = {}
 
     def search_docs(self, vector_for: Callable[[SnapshotView], Vector | None]) -> Results:
-        lexical: list[Chunk] = []
+        lexical: list[Passage] = []
         nearest: list[Hit] = []
-        unembedded: set[Chunk] = set()
+        unembedded: set[Passage] = set()
         for view in self._views:
             vector = vector_for(view)
             found = docs_candidates(view.snapshot, self._query, vector)
             if is_relevant(view.snapshot, self._query, found.lexical, found.nearest):
-                own = [self._pooled(view, chunk) for chunk in _leading(found.lexical)]
+                own = [self._pooled(view, passage) for passage in _leading(found.lexical)]
                 lexical += own
                 unembedded.update(own if vector is None else ())
                 nearest += (Hit(self._pooled(view, c), cosine) for c, cosine in found.nearest)
@@ -51,23 +51,23 @@ class Pool:
         return Results(hits, bool(hits))
 
     def search_code(self) -> Results:
-        chunks = [
-            self._pooled(view, chunk)
+        passages = [
+            self._pooled(view, passage)
             for view in self._views
-            for chunk in _leading(code_candidates(view.snapshot, self._query))
+            for passage in _leading(code_candidates(view.snapshot, self._query))
         ]
-        hits = rank_code(self._rescored(chunks, code_terms(self._query)), self._query)
+        hits = rank_code(self._rescored(passages, code_terms(self._query)), self._query)
         return Results(hits, bool(hits))
 
-    def _pooled(self, view: SnapshotView, chunk: Chunk) -> Chunk:
-        pooled = replace(chunk, path=f"{view.manifest.repository}/{chunk.path}")
-        self.origins[pooled] = view, chunk
+    def _pooled(self, view: SnapshotView, passage: Passage) -> Passage:
+        pooled = replace(passage, path=f"{view.manifest.repository}/{passage.path}")
+        self.origins[pooled] = view, passage
         return pooled
 
-    def _rescored(self, chunks: list[Chunk], terms: list[str]) -> list[Hit]:
-        if not chunks:
+    def _rescored(self, passages: list[Passage], terms: list[str]) -> list[Hit]:
+        if not passages:
             return []
-        counts = [_counts(self.origins[c][0].manifest, c, terms) for c in chunks]
+        counts = [_counts(self.origins[c][0].manifest, c, terms) for c in passages]
         # Every chunk outside the pool is taken to lack the terms.
         total = sum(view.manifest.chunks for view in self._views)
         holders = Counter(term for found, _ in counts for term in found)
@@ -78,20 +78,20 @@ class Pool:
             damping = K1 * (1 - B + B * length / average)
             return sum(rarity[term] * n / (n + damping) for term, n in found.items()) or 1e-9
 
-        return [Hit(chunk, score(*each)) for chunk, each in zip(chunks, counts, strict=True)]
+        return [Hit(passage, score(*each)) for passage, each in zip(passages, counts, strict=True)]
 
 
-def _leading(hits: list[Hit]) -> list[Chunk]:
+def _leading(hits: list[Hit]) -> list[Passage]:
     """Scoring again takes time, and one reply has room for few passages of each repository."""
-    main = [chunk for chunk, _ in hits if chunk.role is Role.MAIN]
-    others = [chunk for chunk, _ in hits if chunk.role is not Role.MAIN]
+    main = [passage for passage, _ in hits if passage.role is Role.MAIN]
+    others = [passage for passage, _ in hits if passage.role is not Role.MAIN]
     return main[:_RESCORED] + others[: _RESCORED // 3]
 
 
-def _counts(manifest: Manifest, chunk: Chunk, terms: list[str]) -> tuple[dict[str, int], int]:
+def _counts(manifest: Manifest, passage: Passage, terms: list[str]) -> tuple[dict[str, int], int]:
     """A chunk's language is not stored, so the one that matches best is taken."""
     readings = []
-    for language in manifest.languages[: 1 if chunk.text.isascii() else _LANGUAGES_TRIED]:
-        held = Counter(terms_of(chunk, language))
+    for language in manifest.languages[: 1 if passage.text.isascii() else _LANGUAGES_TRIED]:
+        held = Counter(terms_of(passage, language))
         readings.append(({term: held[term] for term in terms if term in held}, held.total()))
     return max(readings, key=lambda reading: len(reading[0]))

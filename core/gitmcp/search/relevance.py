@@ -18,7 +18,7 @@ _WITH_AN_UNKNOWN_WORD = 0.29
 _WITH_AN_UNKNOWN_NAME = 0.36
 _WITH_UNKNOWN_NAME_AND_WORDS = 0.42
 
-_FEWEST_CHUNKS = 150
+_FEWEST_PASSAGES = 150
 """A smaller repository lacks most words, so their absence says nothing."""
 _PASSAGES_READ = 5
 _WORDS_LOOKED_UP = 12
@@ -30,13 +30,13 @@ def is_relevant(snapshot: Snapshot, query: Query, lexical: list[Hit], nearest: l
         return cosine is not None and cosine >= _WITH_AN_UNKNOWN_WORD
     if cosine is not None and cosine >= _WITH_UNKNOWN_NAME_AND_WORDS:
         return True
-    best = [hit.chunk for hit in best_first(lexical)[:_PASSAGES_READ]]
+    best = [hit.passage for hit in best_first(lexical)[:_PASSAGES_READ]]
     manifest = snapshot.manifest
     # The thresholds hold for English, the only language that the default model reads.
     foreign = any(c.isalpha() and not c.isascii() for c in query.text + best[0].text)
-    if foreign or manifest.languages[:1] != (ENGLISH,) or manifest.chunks < _FEWEST_CHUNKS:
+    if foreign or manifest.languages[:1] != (ENGLISH,) or manifest.chunks < _FEWEST_PASSAGES:
         return True
-    held = [set(terms_of(chunk, ENGLISH)) for chunk in best]
+    held = [set(terms_of(passage, ENGLISH)) for passage in best]
     covered = max(sum(not terms.isdisjoint(word) for word in query.words) for terms in held)
     if 3 * covered > 2 * len(query.words):
         return True

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from gitmcp.snapshot import Chunk, Corpus, Role
+from gitmcp.snapshot import Corpus, Passage, Role
 from gitmcp.stores.base import Hit, Selection
 
 _SAME_PASSAGE = 0.85
@@ -29,18 +29,18 @@ def selections(corpus: Corpus, path: str, limits: Sequence[int]) -> Iterator[tup
 
 
 def best_first(hits: Iterable[Hit]) -> list[Hit]:
-    return sorted(hits, key=lambda hit: (-hit.score, hit.chunk.path, hit.chunk.start))
+    return sorted(hits, key=lambda hit: (-hit.score, hit.passage.path, hit.passage.start))
 
 
-def distinct(hits: Iterable[Hit]) -> Iterator[Chunk]:
+def distinct(hits: Iterable[Hit]) -> Iterator[Passage]:
     """The chunks without those that repeat, or nearly repeat, a better one."""
     seen: list[set[tuple[str, str]]] = []
     for hit in hits:
-        words = hit.chunk.text.split()
+        words = hit.passage.text.split()
         pairs = set(zip(words, [*words[1:], ""], strict=True))
         if not any(_alike(pairs, other) for other in seen):
             seen.append(pairs)
-            yield hit.chunk
+            yield hit.passage
 
 
 def _alike(one: set[tuple[str, str]], other: set[tuple[str, str]]) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from gitmcp.search.query import Query
 from gitmcp.search.results import best_first
-from gitmcp.snapshot import Chunk, Role
+from gitmcp.snapshot import Passage, Role
 from gitmcp.stores.base import Hit
 
 _ROLE_WEIGHTS = {
@@ -45,7 +45,7 @@ class Candidates:
     nearest: list[Hit]
 
 
-def rank_docs(found: Candidates, query: Query, unembedded: Collection[Chunk] = ()) -> list[Hit]:
+def rank_docs(found: Candidates, query: Query, unembedded: Collection[Passage] = ()) -> list[Hit]:
     """Keywords speak alone for `unembedded`: chunks of repositories that have no vectors yet."""
     weights = dict(_ROLE_WEIGHTS)
     if _ABOUT_CHANGES.search(query.text):
@@ -53,34 +53,34 @@ def rank_docs(found: Candidates, query: Query, unembedded: Collection[Chunk] = (
     if len({c for c, _ in (*found.lexical, *found.nearest) if c.role is Role.MAIN}) < _THIN_MANUAL:
         weights[Role.REFERENCE] = _STANDING_IN
 
-    scores: dict[Chunk, float] = defaultdict(float)
+    scores: dict[Passage, float] = defaultdict(float)
     best_lexical = max((score * weights[c.role] for c, score in found.lexical), default=1)
-    for chunk, score in found.lexical:
-        share = 1 if not found.nearest or chunk in unembedded else 1 - _VECTOR_SHARE
-        scores[chunk] += share * score / best_lexical + _exactness(chunk, query)
+    for passage, score in found.lexical:
+        share = 1 if not found.nearest or passage in unembedded else 1 - _VECTOR_SHARE
+        scores[passage] += share * score / best_lexical + _exactness(passage, query)
     best_cosine = max((hit.score for hit in found.nearest), default=0)
-    for chunk, cosine in found.nearest:
-        scores[chunk] += _VECTOR_SHARE * max(0, 1 - (best_cosine - cosine) / _COSINE_RANGE)
+    for passage, cosine in found.nearest:
+        scores[passage] += _VECTOR_SHARE * max(0, 1 - (best_cosine - cosine) / _COSINE_RANGE)
     return _in_context([Hit(c, score * weights[c.role]) for c, score in scores.items()])
 
 
-def _exactness(chunk: Chunk, query: Query) -> float:
+def _exactness(passage: Passage, query: Query) -> float:
     """Terms match an identifier's parts anywhere, and a vector hardly sees it."""
-    spelt = [identifier in chunk.text for identifier in query.identifiers]
+    spelt = [identifier in passage.text for identifier in query.identifiers]
     share = sum(spelt) / max(len(query.words), 1)
-    return _FOR_IDENTIFIER * share + _FOR_QUOTED_TEXT * query.is_quoted_in(chunk.text)
+    return _FOR_IDENTIFIER * share + _FOR_QUOTED_TEXT * query.is_quoted_in(passage.text)
 
 
 def _in_context(hits: list[Hit]) -> list[Hit]:
     """An answer often stands beside the words that were matched, on a page about the subject."""
     pages: dict[str, dict[int, float]] = defaultdict(dict)
-    for chunk, score in hits:
-        pages[chunk.path][chunk.id] = score
+    for passage, score in hits:
+        pages[passage.path][passage.id] = score
     of_page = {path: sum(sorted(page.values())[-3:]) / 3 for path, page in pages.items()}
 
-    def context(chunk: Chunk) -> float:
-        page = pages[chunk.path]
-        neighbour = max(page.get(chunk.id - 1, 0), page.get(chunk.id + 1, 0))
-        return _FROM_NEIGHBOUR * neighbour + _FROM_PAGE * of_page[chunk.path]
+    def context(passage: Passage) -> float:
+        page = pages[passage.path]
+        neighbour = max(page.get(passage.id - 1, 0), page.get(passage.id + 1, 0))
+        return _FROM_NEIGHBOUR * neighbour + _FROM_PAGE * of_page[passage.path]
 
-    return best_first(Hit(chunk, score + context(chunk)) for chunk, score in hits)
+    return best_first(Hit(passage, score + context(passage)) for passage, score in hits)

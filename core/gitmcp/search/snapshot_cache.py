@@ -13,7 +13,7 @@ _OPEN_AT_ONCE = 256
 _IDLE_SECONDS = 600
 
 
-class Library:
+class SnapshotCache:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._lock = threading.Lock()

@@ -32,7 +32,7 @@ class Tree(Protocol):
 
 
 @runtime_checkable
-class Recorded(Protocol):
+class TreeWithRecords(Protocol):
     """A tree that has more to tell than its files."""
 
     @property
@@ -41,10 +41,10 @@ class Recorded(Protocol):
 
 
 @runtime_checkable
-class Slow(Protocol):
+class Cancellable(Protocol):
     """A source whose check can take minutes."""
 
-    def abandon(self) -> None:
+    def cancel(self) -> None:
         """Ends, from another thread, the check that is under way."""
 
 

@@ -12,7 +12,7 @@ class Anonymous:
 
 
 @dataclass(frozen=True)
-class UsersOwn:
+class AmbientCredential:
     """The git configuration, credential helpers and SSH agent of whoever runs the server."""
 
 
@@ -40,7 +40,7 @@ class GitHubApp:
     installation_id: str = ""
 
 
-GitCredential = Anonymous | UsersOwn | Password | SshKey
+GitCredential = Anonymous | AmbientCredential | Password | SshKey
 Credential = GitCredential | GitHubApp
 
 TOKEN_USER = "x-access-token"

@@ -9,7 +9,7 @@ from gitmcp import durations
 from gitmcp.resources.repo import REPOSITORY, RepoSpec
 from gitmcp.settings import Settings
 from gitmcp.sources.base import Source
-from gitmcp.sources.credentials import TOKEN_USER, GitCredential, Password, UsersOwn
+from gitmcp.sources.credentials import TOKEN_USER, AmbientCredential, GitCredential, Password
 from gitmcp.sources.folder import Folder
 from gitmcp.sources.git.repository import LocalRepository, RemoteRepository
 from gitmcp.text.git_urls import host_of, is_remote, without_credentials
@@ -53,7 +53,7 @@ def open_source(
     if spec.site:
         from gitmcp.sources.site.source import Site  # Its HTML libraries are slow to import.
 
-        trusted = isinstance(credential, UsersOwn)
+        trusted = isinstance(credential, AmbientCredential)
         return Site.open(spec.site, settings, hosts, served, trusted=trusted)
     location, timeout = location_of(spec, settings), durations.seconds(settings.git_timeout)
     if is_remote(location):

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from gitmcp.snapshot import Chunk, Corpus, FileEntry, IndexedChunk, Manifest, Role, Vector
+from gitmcp.snapshot import Corpus, FileEntry, IndexedPassage, Manifest, Passage, Role, Vector
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +24,7 @@ class Selection:
 
 
 class Hit(NamedTuple):
-    chunk: Chunk
+    passage: Passage
     score: float
 
 
@@ -72,7 +72,7 @@ class Snapshot(Protocol):
 class SnapshotWriter(Protocol):
     def add_file(self, entry: FileEntry, text: str | None) -> None: ...
 
-    def add_chunks(self, chunks: Sequence[IndexedChunk]) -> None:
+    def add_passages(self, passages: Sequence[IndexedPassage]) -> None:
         """Chunks arrive in the order of their ids."""
 
     def finish(self, manifest: Manifest) -> None:

@@ -18,7 +18,7 @@ from protego import Protego
 from gitmcp import __version__
 from gitmcp.errors import PageTooLarge, SourceUnreachable, UrlBlocked
 from gitmcp.text.fencing import inline
-from gitmcp.web.url_policy import Reach, authority_of
+from gitmcp.web.url_policy import UrlPolicy, authority_of
 
 AGENT = "gitmcp-platform"
 MAX_BYTES = 5_000_000
@@ -47,8 +47,8 @@ class Fetched:
 class Fetcher:
     """For one thread. It keeps connections open, so close it."""
 
-    def __init__(self, reach: Reach) -> None:
-        self._reach = reach
+    def __init__(self, policy: UrlPolicy) -> None:
+        self._policy = policy
         self._clients: dict[tuple[str, bytes], httpx.Client] = {}
 
     def __enter__(self) -> Self:
@@ -65,7 +65,7 @@ class Fetcher:
     def robots(self, url: httpx.URL, deadline: float | None = None) -> Protego:
         address = url.copy_with(raw_path=b"/robots.txt", fragment=None)
         # What was read on trust tells nothing to a caller who may not reach the host.
-        key = str(address), authority_of(url) in self._reach.trusted
+        key = str(address), authority_of(url) in self._policy.trusted
         with _robots_lock:
             known = _robots.get(key)
         if known is not None:
@@ -85,7 +85,7 @@ class Fetcher:
         self, url: httpx.URL, headers: dict[str, str], deadline: float, *, for_robots: bool
     ) -> Fetched:
         for _ in range(MAX_REDIRECTS + 1):
-            self._reach.check_name(url)
+            self._policy.check_name(url)
             if not for_robots and not self.robots(url, deadline).can_fetch(str(url), AGENT):
                 raise UrlBlocked(f"The robots.txt of {inline(url.host, 80)} forbids this page.")
             fetched = self._send(url, headers, deadline, cut=for_robots)
@@ -102,7 +102,7 @@ class Fetcher:
     ) -> Fetched:
         proxy = _proxy_for(url)
         try:
-            targets = [url.copy_with(host=address) for address in self._reach.addresses(url)]
+            targets = [url.copy_with(host=address) for address in self._policy.addresses(url)]
         except SourceUnreachable:
             if proxy is None:  # Behind a proxy, outside names often do not resolve here.
                 raise

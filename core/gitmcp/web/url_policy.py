@@ -33,20 +33,20 @@ def trusted_pages_host(url: str, settings: Settings) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True)
-class Reach:
+class UrlPolicy:
     hosts: Sequence[str]
     private_ranges: Sequence[Network] = ()
     """Opened by the administrator, for internal sites."""
     trusted: Sequence[str] = ()
     """Hosts, with their ports, that whoever runs the server named: any address will do."""
-    veto: Callable[[httpx.URL], None] = lambda url: None
+    extra_check: Callable[[httpx.URL], None] = lambda url: None
     """A further rule, asked at each redirect too. It raises to refuse."""
     resolver: Callable[[str], list[str]] = resolve
 
     def check_name(self, url: httpx.URL) -> None:
         if url.scheme not in ("http", "https") or not url.host or url.userinfo:
             raise UrlBlocked("Only plain http and https URLs are fetched.")
-        self.veto(url)
+        self.extra_check(url)
         host = authority_of(url)
         if host not in self.trusted and not host_matches(host, self.hosts):
             raise UrlBlocked(

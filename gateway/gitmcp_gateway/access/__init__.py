@@ -1,1 +1,1 @@
-"""Who is calling, and what they may do. Everything is denied unless `gate` lets it in."""
+"""Who is calling, and what they may do. Everything is denied unless `guard` lets it in."""

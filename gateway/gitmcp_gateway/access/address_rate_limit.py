@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from cachetools import TTLCache
 
 from gitmcp_gateway.access.rate_limit import WINDOW
-from gitmcp_gateway.request_context import Refusal
+from gitmcp_gateway.request_context import HttpError
 
 _ADDRESSES = 100_000
 
@@ -18,7 +18,7 @@ class _Window:
     requests: int = 0
 
 
-class Throttled(Refusal):
+class Throttled(HttpError):
     def __init__(self, limit: int, retry_after: int, *, is_first: bool) -> None:
         super().__init__(
             429,
@@ -30,7 +30,7 @@ class Throttled(Refusal):
         self.is_audited = is_first
 
 
-class AddressLimiter:
+class AddressRateLimiter:
     """Each gateway counts by itself, so that a flood costs Redis nothing."""
 
     def __init__(self, limit: int) -> None:

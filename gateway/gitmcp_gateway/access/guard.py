@@ -15,22 +15,28 @@ from gitmcp.resources.common import DEFAULT_TENANT
 from gitmcp.resources.repo import checked_repository
 from gitmcp.settings import revealed
 from gitmcp.telemetry.tracing import span
-from gitmcp_gateway.access.address_rate_limit import AddressLimiter, Throttled
+from gitmcp_gateway.access.address_rate_limit import AddressRateLimiter, Throttled
 from gitmcp_gateway.access.api_keys import find_key, has_expired
 from gitmcp_gateway.access.oidc import OidcVerifier
 from gitmcp_gateway.caller import ANONYMOUS, Caller
-from gitmcp_gateway.request_context import Connection, Refusal, Visit, path_of, visit_of
+from gitmcp_gateway.request_context import (
+    Connection,
+    HttpError,
+    RequestContext,
+    context_of,
+    path_of,
+)
 from gitmcp_gateway.services import Services
 
 METADATA_PATH = "/.well-known/oauth-protected-resource"
 RECHECK_EVERY = 1.0
 """For whatever outlasts a moment: a stream, a chat's answer or a slow call."""
-_LOOKS_PER_MINUTE = 600
+_PAGE_VIEWS_PER_MINUTE = 600
 _LONGEST_AUDIENCE = 32
 """In segments of a path."""
 
 
-class Rule(Enum):
+class AccessRule(Enum):
     PROBE = auto()
     """Open under any host name. Tells nothing that is a tenant's own."""
     PUBLIC = auto()
@@ -43,11 +49,11 @@ class Rule(Enum):
     """For the tenant's callers, within its limits."""
 
 
-class Gate:
+class AccessGuard:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._oidc = OidcVerifier()
-        self._addresses = AddressLimiter(services.settings.unauthenticated_per_minute)
+        self._addresses = AddressRateLimiter(services.settings.unauthenticated_per_minute)
         self._access_max_age = durations.seconds(services.settings.access_max_age)
         self._max_age = min(
             durations.seconds(services.settings.catalog_max_age),
@@ -55,76 +61,78 @@ class Gate:
         )
 
     async def check(self, connection: Connection, handler: BaseRouteHandler) -> None:
-        rule, visit = handler.opt.get("rule"), visit_of(connection)
-        if rule is Rule.PROBE:
+        rule, context = handler.opt.get("rule"), context_of(connection)
+        if rule is AccessRule.PROBE:
             return
         self._check_host(connection)
-        if rule is Rule.LIMITED and (throttled := self._addresses.count(visit.address)):
+        if rule is AccessRule.LIMITED and (throttled := self._addresses.count(context.address)):
             raise throttled
-        if rule in (Rule.PUBLIC, Rule.LIMITED):
+        if rule in (AccessRule.PUBLIC, AccessRule.LIMITED):
             return
-        named, visit.path = connection.path_params.get("tenant"), path_of(connection)
+        named, context.path = connection.path_params.get("tenant"), path_of(connection)
         with span("auth"):
-            if rule is Rule.SIGNED:
-                self._check_signature(connection, visit, named)
+            if rule is AccessRule.SIGNED:
+                self._check_signature(connection, context, named)
                 return
-            if rule is not Rule.TENANT:
-                raise Refusal(403, "NoAccessRule", "This route has no rule of access.")
-            visit.asked_for = _repository_in(connection.path_params.get("rest", ""))
-            await self.authenticate(visit, (named or DEFAULT_TENANT).lower())
+            if rule is not AccessRule.TENANT:
+                raise HttpError(403, "NoAccessRule", "This route has no rule of access.")
+            context.asked_for = _repository_in(connection.path_params.get("rest", ""))
+            await self.authenticate(context, (named or DEFAULT_TENANT).lower())
             is_work = connection.scope.get("method") == "POST" and not handler.opt.get("is_look")
-            await self.spend(visit, is_work=is_work)
+            await self.spend(context, is_work=is_work)
 
-    def throttle(self, visit: Visit, refusal: Refusal) -> Refusal:
+    def throttle(self, context: RequestContext, refusal: HttpError) -> HttpError:
         """Counts a refusal of an unknown caller. Past the address's limit it becomes a 429."""
-        known = visit.caller or refusal.caller
+        known = context.caller or refusal.caller
         if known or refusal.status >= 500 or isinstance(refusal, Throttled):
             return refusal
-        if throttled := self._addresses.count(visit.address):
+        if throttled := self._addresses.count(context.address):
             throttled.headers = refusal.headers | throttled.headers
         return throttled or refusal
 
-    async def recheck(self, visit: Visit) -> None:
+    async def recheck(self, context: RequestContext) -> None:
         """Raises unless the visit may still read all that it was admitted to."""
-        tenant, caller = visit.admitted
+        tenant, caller = context.admitted
         same_rules = self._services.catalog.tenants.get(tenant.name) is tenant
-        if same_rules and time.monotonic() - visit.authenticated < RECHECK_EVERY / 2:
+        if same_rules and time.monotonic() - context.authenticated < RECHECK_EVERY / 2:
             return
-        await self.authenticate(visit, tenant.name)
-        now = visit.admitted[1]
+        await self.authenticate(context, tenant.name)
+        now = context.admitted[1]
         if not all(map(now.may_read, caller.repositories)):
             message = "What this key or token may read has been narrowed. Ask again."
-            raise Refusal(403, "AccessNarrowed", message)
+            raise HttpError(403, "AccessNarrowed", message)
 
-    async def authenticate(self, visit: Visit, name: str) -> None:
+    async def authenticate(self, context: RequestContext, name: str) -> None:
         """Sets the visit's tenant and caller."""
-        tenant = visit.tenant = self._tenant(name)
-        visit.authenticated = time.monotonic()
+        tenant = context.tenant = self._tenant(name)
+        context.authenticated = time.monotonic()
         self._require_current_rules(tenant)
-        auth, token = tenant.spec.auth, visit.token
+        auth, token = tenant.spec.auth, context.token
         key = find_key(auth.api_keys, token) if token else None
         if auth.anonymous:
             known = key and not has_expired(key)
             caller = Caller(f"key:{key.name}" if key and known else ANONYMOUS)
         elif key:
             if has_expired(key):
-                raise self._unauthorized(visit, "KeyExpired", "The key has expired. Get a new one.")
+                raise self._unauthorized(
+                    context, "KeyExpired", "The key has expired. Get a new one."
+                )
             caller = Caller(f"key:{key.name}", key.repositories)
         elif token and auth.oidc:
-            caller = await self._by_token(visit, tenant)
+            caller = await self._by_token(context, tenant)
         elif token:
-            raise self._unauthorized(visit, "InvalidKey", "The key is not valid for this tenant.")
+            raise self._unauthorized(context, "InvalidKey", "The key is not valid for this tenant.")
         else:
             message = "This tenant needs a key or token. Send it as Authorization: Bearer."
-            raise self._unauthorized(visit, "NoCredential", message)
-        visit.caller = replace(caller, address=visit.address)
+            raise self._unauthorized(context, "NoCredential", message)
+        context.caller = replace(caller, address=context.address)
 
-    async def spend(self, visit: Visit, *, is_work: bool = True) -> None:
+    async def spend(self, context: RequestContext, *, is_work: bool = True) -> None:
         """Looking at pages and status has a limit of its own, and uses up no tool calls."""
-        tenant, caller = visit.admitted
+        tenant, caller = context.admitted
         auth, limit = tenant.spec.auth, tenant.spec.limits.requests_per_minute
         bucket = tenant.name if is_work else f"{tenant.name}:looks"
-        limit = limit if is_work else max(limit, _LOOKS_PER_MINUTE)
+        limit = limit if is_work else max(limit, _PAGE_VIEWS_PER_MINUTE)
         shared = not auth.anonymous and (auth.oidc is not None or len(auth.api_keys) > 1)
         exceeded = await self._services.limiter.admit(bucket, caller.identity, limit, shared=shared)
         if exceeded is None:
@@ -132,7 +140,7 @@ class Gate:
         whose = (
             "The tenant's" if exceeded.limit == "tenant" else "This caller's share of the tenant's"
         )
-        raise Refusal(
+        raise HttpError(
             429,
             "TenantRateLimit" if exceeded.limit == "tenant" else "CallerRateLimit",
             f"{whose} limit requestsPerMinute ({limit}) is used up. "
@@ -144,9 +152,9 @@ class Gate:
         hosts = self._services.hosts
         host, origin = connection.headers.get("host", ""), connection.headers.get("origin")
         if not hosts.allows_host(host):
-            raise Refusal(421, "HostNotAllowed", "Unknown Host. Add it to GITMCP_ALLOWED_HOSTS.")
+            raise HttpError(421, "HostNotAllowed", "Unknown Host. Add it to GITMCP_ALLOWED_HOSTS.")
         if origin and not hosts.allows_origin(origin, host):
-            raise Refusal(
+            raise HttpError(
                 403, "OriginNotAllowed", "Unknown Origin. Add it to GITMCP_ALLOWED_ORIGINS."
             )
 
@@ -155,7 +163,7 @@ class Gate:
             return tenant
         if self._services.catalog_age() > self._max_age:
             raise _away("The catalog cannot be read yet. Try again soon.")
-        raise Refusal(404, "NoSuchTenant", "No such tenant here. Check the URL.")
+        raise HttpError(404, "NoSuchTenant", "No such tenant here. Check the URL.")
 
     def _require_current_rules(self, tenant: TenantRecord) -> None:
         auth, services = tenant.spec.auth, self._services
@@ -169,44 +177,48 @@ class Gate:
                 "closed. Ask its administrator to check the operator, or the manifests."
             )
 
-    async def _by_token(self, visit: Visit, tenant: TenantRecord) -> Caller:
+    async def _by_token(self, context: RequestContext, tenant: TenantRecord) -> Caller:
         assert tenant.spec.auth.oidc is not None
         # Never from the request's Host, which would let a caller choose the audience.
-        audiences = _audiences(self._services.own_url, tenant.name, visit.path)
+        audiences = _audiences(self._services.own_url, tenant.name, context.path)
         try:
-            caller = await self._oidc.verify(visit.token, tenant.spec.auth.oidc, audiences)
+            caller = await self._oidc.verify(context.token, tenant.spec.auth.oidc, audiences)
         except AuthenticationFailed as error:
-            raise self._unauthorized(visit, "InvalidToken", str(error)) from None
+            raise self._unauthorized(context, "InvalidToken", str(error)) from None
         except Unavailable as error:
             raise _away(str(error)) from None
         if not caller.repositories:
             message = "The token is valid, but names no group that this tenant admits."
-            raise Refusal(403, "NoGroup", message, caller=caller.name)
+            raise HttpError(403, "NoGroup", message, caller=caller.name)
         return caller
 
-    def _unauthorized(self, visit: Visit, reason: str, message: str) -> Refusal:
-        tenant = visit.tenant
+    def _unauthorized(self, context: RequestContext, reason: str, message: str) -> HttpError:
+        tenant = context.tenant
         assert tenant is not None
         challenge = [f'realm="{tenant.name}"']
         if reason != "NoCredential":
             challenge.append('error="invalid_token"')
         if tenant.spec.auth.oidc:
-            path = "" if visit.path == "/" else visit.path
+            path = "" if context.path == "/" else context.path
             challenge.append(f'resource_metadata="{self._services.own_url}{METADATA_PATH}{path}"')
-        return Refusal(401, reason, message, {"WWW-Authenticate": f"Bearer {', '.join(challenge)}"})
+        return HttpError(
+            401, reason, message, {"WWW-Authenticate": f"Bearer {', '.join(challenge)}"}
+        )
 
-    def _check_signature(self, connection: Connection, visit: Visit, named: str | None) -> None:
+    def _check_signature(
+        self, connection: Connection, context: RequestContext, named: str | None
+    ) -> None:
         secret = revealed(self._services.settings.webhook_secret)
         if named:
-            visit.tenant = self._tenant(named.lower())
-            secret = visit.tenant.webhook_secret
+            context.tenant = self._tenant(named.lower())
+            secret = context.tenant.webhook_secret
         given = connection.headers.get("x-hub-signature-256", "").encode()
         if secret and given:
-            signed = hmac.new(secret.encode(), visit.body, hashlib.sha256).hexdigest()
+            signed = hmac.new(secret.encode(), context.body, hashlib.sha256).hexdigest()
             if hmac.compare_digest(f"sha256={signed}".encode(), given):
                 return
         message = "The signature does not match. Give the webhook the secret that is set here."
-        raise Refusal(401, "BadSignature", message)
+        raise HttpError(401, "BadSignature", message)
 
 
 def _repository_in(path: str) -> str:
@@ -225,5 +237,5 @@ def _audiences(base: str, tenant: str, path: str) -> list[str]:
     return [*urls, *(f"{url}/" for url in urls)]
 
 
-def _away(message: str) -> Refusal:
-    return Refusal(503, "Unavailable", message, {"Retry-After": "5"})
+def _away(message: str) -> HttpError:
+    return HttpError(503, "Unavailable", message, {"Retry-After": "5"})

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 from cachetools import TLRUCache
 
-from gitmcp.redis.connection import RedisAway, RedisConnection
+from gitmcp.redis.connection import RedisConnection, RedisUnavailable
 
 WINDOW = 60.0
 UNLIMITED = 10**9
@@ -55,7 +55,7 @@ class Exceeded:
         return math.ceil(self.wait)
 
 
-class _Minute:
+class _SlidingWindow:
     """One tenant's requests, as this replica saw them."""
 
     def __init__(self) -> None:
@@ -89,14 +89,14 @@ class _Minute:
                 del self._by_caller[caller]
 
 
-class Limiter:
+class RateLimiter:
     """In Redis if there is one. Each replica counts too, and goes by that while Redis is away."""
 
     def __init__(
         self, redis: RedisConnection | None, clock: Callable[[], float] = time.monotonic
     ) -> None:
         self._redis, self._clock = redis, clock
-        self._minutes: dict[str, _Minute] = defaultdict(_Minute)
+        self._minutes: dict[str, _SlidingWindow] = defaultdict(_SlidingWindow)
         # A flood is turned away from memory, and costs Redis nothing.
         self._refused: TLRUCache[tuple[str, str, int], Exceeded] = TLRUCache(
             10_000, lambda key, refusal, now: now + min(refusal.wait, _LONGEST_MEMORY), clock
@@ -111,7 +111,7 @@ class Limiter:
         minute, rule = self._minutes[bucket], (limit, max(1, limit * 4 // 5), 1 + shared)
         try:
             for_tenant, for_caller = await self._ask_redis(bucket, caller, *rule)
-        except RedisAway:
+        except RedisUnavailable:
             for_tenant, for_caller = minute.judge(caller, self._clock(), *rule)
         if wait := max(for_tenant, for_caller):
             exceeded = Exceeded("tenant" if for_tenant else "caller", wait)
@@ -122,7 +122,7 @@ class Limiter:
 
     async def _ask_redis(self, bucket: str, caller: str, *rule: int) -> tuple[float, float]:
         if self._redis is None:
-            raise RedisAway
+            raise RedisUnavailable
         own = hashlib.sha256(caller.encode(errors="replace")).hexdigest()[:20]
         keys = [f"gitmcp:limit:{bucket}:{name}" for name in ("all", own, "callers")]
         arguments = int(WINDOW * 1000), *rule, secrets.token_hex(8)

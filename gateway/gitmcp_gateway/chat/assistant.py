@@ -9,16 +9,16 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from gitmcp.catalog.records import RepoRecord
-from gitmcp_gateway.access.guard import Gate
+from gitmcp_gateway.access.guard import AccessGuard
 from gitmcp_gateway.chat.citations import citations_in
 from gitmcp_gateway.chat.completions import ModelFailed, ToolCall, Turn, complete
 from gitmcp_gateway.chat.conversation import Conversation
 from gitmcp_gateway.chat.markdown import formatted
 from gitmcp_gateway.endpoints import Target
 from gitmcp_gateway.query.repo_resolver import Asker
-from gitmcp_gateway.request_context import Visit
+from gitmcp_gateway.request_context import RequestContext
 from gitmcp_gateway.services import Services
-from gitmcp_gateway.tools.dispatch import Outcome, UnknownTool, call_tool, describe_tools
+from gitmcp_gateway.tools.dispatch import ToolResult, UnknownTool, call_tool, describe_tools
 
 Event = dict[str, Any]
 
@@ -36,17 +36,21 @@ _LAST_STEP = " You can call no more tools. Answer now from what you have, and sa
 
 class Assistant:
     def __init__(
-        self, services: Services, gate: Gate, visit: Visit, tell: Callable[[Event], Awaitable[None]]
+        self,
+        services: Services,
+        guard: AccessGuard,
+        context: RequestContext,
+        tell: Callable[[Event], Awaitable[None]],
     ) -> None:
-        assert visit.endpoint is not None
-        self._services, self._gate, self._visit, self._tell = services, gate, visit, tell
-        target = visit.endpoint.target
+        assert context.endpoint is not None
+        self._services, self._guard, self._context, self._tell = services, guard, context, tell
+        target = context.endpoint.target
         subject = target.repository if target else "the repositories that the tools reach"
         self._instructions = _INSTRUCTIONS.format(subject=subject)
-        self._tools = [_as_function(tool) for tool in describe_tools(visit.endpoint)]
+        self._tools = [_as_function(tool) for tool in describe_tools(context.endpoint)]
 
     async def answer(self, conversation: Conversation) -> None:
-        """Raises `ModelFailed`, or the gate's `Refusal`."""
+        """Raises `ModelFailed`, or the gate's `HttpError`."""
         messages = [message.model_dump() for message in conversation.messages]
         for steps_left in reversed(range(self._services.settings.chat_max_steps)):
             turn = await self._step(conversation.model, messages, is_last=not steps_left)
@@ -90,8 +94,8 @@ class Assistant:
         await self._tell({"type": "formatted", "html": html, "rest": rest})
 
     async def _call(self, call: ToolCall) -> dict[str, Any]:
-        await self._gate.recheck(self._visit)
-        await self._gate.spend(self._visit)
+        await self._guard.recheck(self._context)
+        await self._guard.spend(self._context)
         await self._tell({"type": "call", "name": call.name, "arguments": call.arguments})
         try:
             arguments = _ARGUMENTS.validate_json(call.arguments or "{}")
@@ -99,9 +103,9 @@ class Assistant:
             # Some servers refuse a history that holds broken JSON.
             arguments, call.arguments = None, "{}"
         try:
-            outcome = await call_tool(self._services, self._visit, call.name, arguments)
+            outcome = await call_tool(self._services, self._context, call.name, arguments)
         except UnknownTool as error:
-            outcome = Outcome(str(error), failed=True)
+            outcome = ToolResult(str(error), failed=True)
         citations = citations_in(outcome, self._record, self._services.settings.github_url)
         await self._tell(
             {
@@ -114,8 +118,8 @@ class Assistant:
         return {"role": "tool", "tool_call_id": call.id, "content": outcome.text}
 
     def _record(self, repository: str) -> RepoRecord | None:
-        asker = Asker(*self._visit.admitted)
-        return self._services.answerer.finder.record(asker, Target(repository))
+        asker = Asker(*self._context.admitted)
+        return self._services.queries.repos.record(asker, Target(repository))
 
 
 def _as_function(tool: dict[str, Any]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from gitmcp.catalog.records import RepoRecord
 from gitmcp.replies.citations import CONVERTED
 from gitmcp.sources.factory import name_on_host
-from gitmcp_gateway.tools.dispatch import Outcome
+from gitmcp_gateway.tools.dispatch import ToolResult
 
 _OPENING = re.compile(r"([\w.-]+/[\w.-]+)@\w+")
 _CITATION = re.compile(
@@ -29,7 +29,7 @@ class Citation:
 
 
 def citations_in(
-    outcome: Outcome, record_of: Callable[[str], RepoRecord | None], github_url: str
+    outcome: ToolResult, record_of: Callable[[str], RepoRecord | None], github_url: str
 ) -> list[Citation]:
     opening, citations = _OPENING.match(outcome.text), []
     for number, line in _own_lines(outcome.text):

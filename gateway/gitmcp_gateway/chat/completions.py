@@ -150,10 +150,10 @@ async def _read(
     async for payload in _payloads(reply):
         if payload == b"[DONE]":
             return turn
-        chunk = _Chunk.model_validate_json(payload)
-        if chunk.error:
+        passage = _Chunk.model_validate_json(payload)
+        if passage.error:
             raise ModelFailed("The model reported an error in mid-answer. Try again.")
-        for choice in (chunk.choices or [])[:1]:
+        for choice in (passage.choices or [])[:1]:
             delta = choice.delta or choice.message or _Delta()
             turn.finish_reason = choice.finish_reason or turn.finish_reason
             if turn.finish_reason == "content_filter":

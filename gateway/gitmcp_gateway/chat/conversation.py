@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from gitmcp.errors import describe_invalid
-from gitmcp_gateway.request_context import Refusal
+from gitmcp_gateway.request_context import HttpError
 
 
 @dataclass(frozen=True)
@@ -50,5 +50,5 @@ class Conversation(BaseModel):
         return given.model_copy(update={"model": given.model or models[0]})
 
 
-def _bad(message: str) -> Refusal:
-    return Refusal(400, "BadConversation", message)
+def _bad(message: str) -> HttpError:
+    return HttpError(400, "BadConversation", message)

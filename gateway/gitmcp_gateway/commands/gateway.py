@@ -10,7 +10,7 @@ import uvloop
 
 from gitmcp import durations
 from gitmcp.catalog.replication import CatalogFollower
-from gitmcp.control.work_requests import RedisDesk
+from gitmcp.control.work_requests import RedisWorkRequestQueue
 from gitmcp.redis.connection import RedisConnection
 from gitmcp.settings import Settings
 from gitmcp.telemetry.logs import log_to_stderr
@@ -49,14 +49,14 @@ async def _run(
             await serve_http(
                 listener,
                 backend,
-                RedisDesk(redis),
+                RedisWorkRequestQueue(redis),
                 audit,
                 new_registry(),
                 # Once it has had a catalog it stays ready: every replica loses Redis together.
                 is_ready=lambda: follower.age < math.inf and backend.model.settled,
                 catalog_age=lambda: follower.age,
                 access_age=lambda: follower.access_age,
-                is_unattended=lambda: follower.access_age > silence,
+                is_operator_silent=lambda: follower.access_age > silence,
             )
         finally:
             following.cancel()

@@ -14,10 +14,10 @@ from gitmcp_gateway.caller import ANONYMOUS, Caller
 from gitmcp_gateway.commands.terminal import Terminal
 from gitmcp_gateway.endpoints import Target
 from gitmcp_gateway.query.repo_resolver import Asker
-from gitmcp_gateway.query.service import Answerer
-from gitmcp_gateway.standalone.controller import LocalController
+from gitmcp_gateway.query.service import QueryService
+from gitmcp_gateway.standalone.controller import StandaloneController
 from gitmcp_gateway.standalone.declarations import Declarations, declare
-from gitmcp_gateway.standalone.factory import assemble
+from gitmcp_gateway.standalone.factory import create_controller
 from gitmcp_gateway.tools.arguments import Arguments
 from gitmcp_gateway.tools.base import Call, Tool
 from gitmcp_gateway.tools.repo_tools import SEARCH_CODE, SEARCH_DOCS
@@ -37,34 +37,37 @@ def search(source: str, given: dict[str, object], settings: Settings, *, code: b
     with closing(Terminal()) as terminal:
         terminal.install(logging.WARNING)
         declarations = declare([source], [], settings)
-        controller = assemble(settings, terminal, CollectorRegistry())
+        controller = create_controller(settings, terminal, CollectorRegistry())
         with closing(controller.backend.store):
             return asyncio.run(_search(controller, declarations, tool, arguments))
 
 
 async def _search(
-    controller: LocalController, declarations: Declarations, tool: Tool, arguments: Arguments
+    controller: StandaloneController, declarations: Declarations, tool: Tool, arguments: Arguments
 ) -> str:
     backend = controller.backend
     await controller.apply(declarations)
-    [keeper] = controller.keepers.values()
+    [reconciler] = controller.reconcilers.values()
     try:
         # Code search needs no vectors, but a new commit should keep those that it can reuse.
-        vectors = any(snapshot.semantic for snapshot in keeper.life.snapshots.values())
+        vectors = any(snapshot.semantic for snapshot in reconciler.lifecycle.snapshots.values())
         if not vectors:
-            await keeper.catch_up(vectors=False)
-        if vectors or (tool is SEARCH_DOCS and keeper.life.snapshots):
+            await reconciler.catch_up(vectors=False)
+        if vectors or (tool is SEARCH_DOCS and reconciler.lifecycle.snapshots):
             backend.model.start()
             await backend.model.wait()
-            await keeper.catch_up()
-        await controller.sweeper.sweep(controller.keepers.values(), at_once=True)
-        if keeper.life.snapshots:
-            keeper.start()  # It makes a damaged snapshot again, if the search meets one.
+            await reconciler.catch_up()
+        await controller.collector.collect(controller.reconcilers.values(), at_once=True)
+        if reconciler.lifecycle.snapshots:
+            reconciler.start()  # It makes a damaged snapshot again, if the search meets one.
         asker = Asker(backend.catalog.tenants[DEFAULT_TENANT], Caller(ANONYMOUS))
         call = Call(
-            Answerer(backend, controller), asker, Target(keeper.life.spec.repository), _Unaudited()
+            QueryService(backend, controller),
+            asker,
+            Target(reconciler.lifecycle.spec.repository),
+            _Unaudited(),
         )
         return (await tool.run(call, arguments)).text
     finally:
-        await keeper.stop()
+        await reconciler.stop()
         git_process.end_all()

@@ -25,18 +25,18 @@ from gitmcp_gateway.commands.terminal import Terminal
 from gitmcp_gateway.http.listener import listen, url_of
 from gitmcp_gateway.observability.audit_log import AuditLog
 from gitmcp_gateway.query.backend import THREADS
-from gitmcp_gateway.standalone.controller import LocalController
+from gitmcp_gateway.standalone.controller import StandaloneController
 from gitmcp_gateway.standalone.declarations import Declarations
-from gitmcp_gateway.standalone.factory import assemble
-from gitmcp_gateway.standalone.manifest_watcher import Declarer
+from gitmcp_gateway.standalone.factory import create_controller
+from gitmcp_gateway.standalone.manifest_watcher import ManifestWatcher
 from gitmcp_gateway.tools.names import server_name
 
 
 def serve(sources: Sequence[str], manifests: Sequence[Path], settings: Settings) -> None:
     terminal, registry = Terminal(), new_registry()
     terminal.install()
-    declarer = Declarer(sources, manifests, settings)
-    declarations = declarer.current
+    watcher = ManifestWatcher(sources, manifests, settings)
+    declarations = watcher.current
     if not declarations.repos and not (
         manifests and declarations.tenants and not declarations.refused
     ):
@@ -52,27 +52,27 @@ def serve(sources: Sequence[str], manifests: Sequence[Path], settings: Settings)
         closing(terminal),
         tracing("gitmcp-gateway"),
     ):
-        controller = assemble(settings, terminal, registry)
+        controller = create_controller(settings, terminal, registry)
         print(_welcome(declarations, settings, url_of(listener)), flush=True)
         try:
-            uvloop.run(_run(controller, declarer, listener, audit, registry))
+            uvloop.run(_run(controller, watcher, listener, audit, registry))
         except* GitMcpError as errors:
             raise errors.exceptions[0] from None
 
 
 async def _run(
-    controller: LocalController,
-    declarer: Declarer,
+    controller: StandaloneController,
+    watcher: ManifestWatcher,
     listener: socket.socket,
     audit: AuditLog,
     registry: CollectorRegistry,
 ) -> None:
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
     async with asyncio.TaskGroup() as tasks:
-        await controller.apply(declarer.current)
+        await controller.apply(watcher.current)
         background = [
             tasks.create_task(controller.run()),
-            tasks.create_task(declarer.watch(controller.declare)),
+            tasks.create_task(watcher.watch(controller.declare)),
         ]
         try:
             # The web stack takes a second to import, in which the first index run gets under way.
@@ -86,7 +86,7 @@ async def _run(
                 audit,
                 registry,
                 is_ready=controller.is_ready,
-                access_age=lambda: declarer.age,
+                access_age=lambda: watcher.age,
             )
         finally:
             for task in background:

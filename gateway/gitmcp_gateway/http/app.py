@@ -8,8 +8,8 @@ from typing import Any
 from litestar import Litestar, Response
 from litestar.exceptions import HTTPException
 
-from gitmcp_gateway.access.guard import Gate
-from gitmcp_gateway.http.middleware.request_limits import RequestLimits
+from gitmcp_gateway.access.guard import AccessGuard
+from gitmcp_gateway.http.middleware.request_limits import RequestLimitsMiddleware
 from gitmcp_gateway.http.middleware.tracing import with_tracing
 from gitmcp_gateway.http.routes.endpoint import endpoint_routes
 from gitmcp_gateway.http.routes.oauth import oauth_routes
@@ -20,7 +20,7 @@ from gitmcp_gateway.mcp.legacy_sse import LegacySse
 from gitmcp_gateway.mcp.protocol_errors import with_audited_errors
 from gitmcp_gateway.mcp.server import session_manager
 from gitmcp_gateway.plain_calls import with_plain_calls
-from gitmcp_gateway.request_context import AnyRequest, Refusal, visit_of
+from gitmcp_gateway.request_context import AnyRequest, HttpError, context_of
 from gitmcp_gateway.services import Services
 from gitmcp_gateway.ui import pages
 from gitmcp_gateway.ui.static_files import asset_route
@@ -29,20 +29,20 @@ _HOUSEKEEPING_EVERY = 1.0
 
 
 def create_app(services: Services) -> Litestar:
-    gate = Gate(services)
-    sessions = session_manager(services, gate)
+    guard = AccessGuard(services)
+    sessions = session_manager(services, guard)
     handle_mcp = with_audited_errors(
-        with_plain_calls(sessions.app, sessions.handle_request), services.witness
+        with_plain_calls(sessions.app, sessions.handle_request), services.recorder
     )
-    sse = LegacySse(services, gate, handle_mcp)
+    sse = LegacySse(services, guard, handle_mcp)
 
     def refuse(request: AnyRequest, error: Exception) -> Response[Any]:
         if isinstance(error, HTTPException):
             reason = "NoSuchRoute" if error.status_code in (404, 405) else "BadRequest"
-            error = Refusal(error.status_code, reason, error.detail, error.headers)
-        assert isinstance(error, Refusal)
-        error = gate.throttle(visit_of(request), error)
-        services.witness.refused(visit_of(request), error)
+            error = HttpError(error.status_code, reason, error.detail, error.headers)
+        assert isinstance(error, HttpError)
+        error = guard.throttle(context_of(request), error)
+        services.recorder.refused(context_of(request), error)
         if request.method == "GET" and "text/html" in request.headers.get("accept", ""):
             return pages.refusal(services, request, error)
         return Response(error.body, status_code=error.status, headers=error.headers)
@@ -50,7 +50,7 @@ def create_app(services: Services) -> Litestar:
     async def housekeeping() -> None:
         while True:
             await asyncio.sleep(_HOUSEKEEPING_EVERY)
-            services.answerer.close_unpublished()
+            services.queries.close_unpublished()
             await services.backend.usage.sync()
 
     @asynccontextmanager
@@ -69,11 +69,11 @@ def create_app(services: Services) -> Litestar:
             *oauth_routes(services),
             *webhook_routes(services),
             asset_route(),
-            *endpoint_routes(services, gate, sse, handle_mcp),
+            *endpoint_routes(services, guard, sse, handle_mcp),
         ],
-        middleware=[RequestLimits(services), with_tracing],
-        guards=[gate.check],
-        exception_handlers={Refusal: refuse, HTTPException: refuse},
+        middleware=[RequestLimitsMiddleware(services), with_tracing],
+        guards=[guard.check],
+        exception_handlers={HttpError: refuse, HTTPException: refuse},
         lifespan=[lifespan],
         openapi_config=None,
         logging_config=None,

@@ -12,18 +12,18 @@ from contextlib import contextmanager
 import uvicorn
 from prometheus_client import CollectorRegistry, Gauge
 
-from gitmcp.control.work_requests import Desk
+from gitmcp.control.work_requests import WorkRequestQueue
 from gitmcp.telemetry.metrics import serve_metrics
 from gitmcp_gateway.access.hosts import HostRules
-from gitmcp_gateway.access.rate_limit import Limiter
+from gitmcp_gateway.access.rate_limit import RateLimiter
 from gitmcp_gateway.http.app import create_app
 from gitmcp_gateway.http.header_limits import BoundedHeadProtocol
 from gitmcp_gateway.http.listener import url_of
-from gitmcp_gateway.http.middleware.context import FrontDoor
+from gitmcp_gateway.http.middleware.context import ContextMiddleware
 from gitmcp_gateway.observability.audit_log import AuditLog
-from gitmcp_gateway.observability.recorder import Witness
+from gitmcp_gateway.observability.recorder import CallRecorder
 from gitmcp_gateway.query.backend import Backend
-from gitmcp_gateway.query.service import Answerer
+from gitmcp_gateway.query.service import QueryService
 from gitmcp_gateway.services import Services
 
 _SECONDS_TO_FINISH = 20
@@ -35,21 +35,21 @@ _OBJECTS_BETWEEN_COLLECTIONS = 10_000
 async def serve_http(
     listener: socket.socket,
     backend: Backend,
-    desk: Desk,
+    work_requests: WorkRequestQueue,
     audit: AuditLog,
     registry: CollectorRegistry,
     *,
     is_ready: Callable[[], bool],
     catalog_age: Callable[[], float] = lambda: 0,
     access_age: Callable[[], float] = lambda: 0,
-    is_unattended: Callable[[], bool] = lambda: False,
+    is_operator_silent: Callable[[], bool] = lambda: False,
 ) -> None:
     settings = backend.settings
     services = Services(
         backend,
-        Answerer(backend, desk, is_unattended),
-        Witness(audit, registry),
-        Limiter(backend.redis),
+        QueryService(backend, work_requests, is_operator_silent),
+        CallRecorder(audit, registry),
+        RateLimiter(backend.redis),
         HostRules(settings),
         settings.public_url or url_of(listener),
         is_ready,
@@ -83,7 +83,7 @@ class _Server(uvicorn.Server):
     def __init__(self, services: Services) -> None:
         self._stopping = services.stopping
         config = uvicorn.Config(
-            FrontDoor(create_app(services), services),
+            ContextMiddleware(create_app(services), services),
             interface="asgi3",
             http=BoundedHeadProtocol,
             log_config=None,

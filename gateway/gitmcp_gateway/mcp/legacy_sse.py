@@ -8,11 +8,11 @@ from urllib.parse import urlencode, urlsplit
 from litestar import Response
 from litestar.response import Stream
 
-from gitmcp.redis.connection import RedisAway
-from gitmcp_gateway.access.guard import RECHECK_EVERY, Gate
-from gitmcp_gateway.mcp.sse_relay import Relay
+from gitmcp.redis.connection import RedisUnavailable
+from gitmcp_gateway.access.guard import RECHECK_EVERY, AccessGuard
+from gitmcp_gateway.mcp.sse_relay import SseRelay
 from gitmcp_gateway.plain_calls import Handler
-from gitmcp_gateway.request_context import AnyRequest, Refusal, Visit, visit_of
+from gitmcp_gateway.request_context import AnyRequest, HttpError, RequestContext, context_of
 from gitmcp_gateway.services import Services
 
 SESSION = "sessionId"
@@ -30,42 +30,46 @@ def wants_stream(request: AnyRequest) -> bool:
 
 
 class LegacySse:
-    def __init__(self, services: Services, gate: Gate, handle_mcp: Handler) -> None:
-        self._services, self._gate, self._handle_mcp = services, gate, handle_mcp
-        self.relay = Relay(services.backend.redis)
+    def __init__(self, services: Services, guard: AccessGuard, handle_mcp: Handler) -> None:
+        self._services, self._guard, self._handle_mcp = services, guard, handle_mcp
+        self.relay = SseRelay(services.backend.redis)
         self._open: dict[str, int] = {}
 
     def stream(self, request: AnyRequest) -> Stream:
-        visit, limit = visit_of(request), self._services.settings.max_streams
-        tenant = visit.admitted[0].name
+        context, limit = context_of(request), self._services.settings.max_streams
+        tenant = context.admitted[0].name
         if len(self.relay) >= limit or self._open.get(tenant, 0) >= max(1, limit // 2):
             message = "Too many streams are open. Use streamable HTTP on this URL, or try again."
-            raise Refusal(503, "TooManyStreams", message, {"Retry-After": "5"})
+            raise HttpError(503, "TooManyStreams", message, {"Retry-After": "5"})
         return Stream(
-            self._events(request, visit, tenant),
+            self._events(request, context, tenant),
             media_type="text/event-stream",
             headers=STREAM_HEADERS,
         )
 
     async def message(self, request: AnyRequest) -> Response[bytes]:
-        session, owner = request.query_params[SESSION], _owner(visit_of(request))
+        session, owner = request.query_params[SESSION], _owner(context_of(request))
         try:
             if not await self.relay.send(session, owner, ""):
-                raise Refusal(
+                raise HttpError(
                     404, "NoSuchSession", "That session has ended. Open the stream again."
                 )
             status, body = await self._answer(request)
             if status >= 400:
                 return Response(body, status_code=status, media_type="application/json")
             await self.relay.send(session, owner, body.decode())
-        except RedisAway as away:
-            raise Refusal(503, "Unavailable", str(away.as_error()), {"Retry-After": "2"}) from None
+        except RedisUnavailable as away:
+            raise HttpError(
+                503, "Unavailable", str(away.as_error()), {"Retry-After": "2"}
+            ) from None
         return Response(b"Accepted", status_code=202, media_type="text/plain")
 
-    async def _events(self, request: AnyRequest, visit: Visit, tenant: str) -> AsyncIterator[str]:
+    async def _events(
+        self, request: AnyRequest, context: RequestContext, tenant: str
+    ) -> AsyncIterator[str]:
         self._open[tenant] = self._open.get(tenant, 0) + 1
         try:
-            with self.relay.open(_owner(visit)) as (session, replies):
+            with self.relay.open(_owner(context)) as (session, replies):
                 query = urlencode({**request.query_params, SESSION: session})
                 path = request.scope["raw_path"].decode("latin-1").partition("?")[0].lstrip("/")
                 # A proxy that serves us under a path takes it off before we see the request.
@@ -78,10 +82,10 @@ class LegacySse:
                         reply = ""
                     if reply is None:
                         return
-                    await self._gate.recheck(visit)
+                    await self._guard.recheck(context)
                     yield f"event: message\ndata: {reply}\n\n" if reply else ": keep-alive\n\n"
-        except Refusal as refusal:
-            self._services.witness.refused(visit, refusal)
+        except HttpError as refusal:
+            self._services.recorder.refused(context, refusal)
             yield f": {refusal}\n\n"
         finally:
             self._open[tenant] -= 1
@@ -98,6 +102,6 @@ class LegacySse:
         return status, bytes(body)
 
 
-def _owner(visit: Visit) -> str:
-    tenant, caller = visit.admitted
+def _owner(context: RequestContext) -> str:
+    tenant, caller = context.admitted
     return f"{tenant.name} {caller.name}"

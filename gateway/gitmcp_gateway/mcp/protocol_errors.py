@@ -6,9 +6,9 @@ from typing import Any
 
 import mcp_types as types
 
-from gitmcp_gateway.observability.recorder import Witness
+from gitmcp_gateway.observability.recorder import CallRecorder
 from gitmcp_gateway.plain_calls import Handler
-from gitmcp_gateway.request_context import Refusal, visit_in
+from gitmcp_gateway.request_context import HttpError, context_in
 
 _REASONS = {
     types.PARSE_ERROR: "ParseError",
@@ -17,18 +17,18 @@ _REASONS = {
 }
 
 
-def with_audited_errors(handler: Handler, witness: Witness) -> Handler:
+def with_audited_errors(handler: Handler, recorder: CallRecorder) -> Handler:
     async def handle(scope: Any, receive: Any, send: Any) -> None:
-        visit, status = visit_in(scope), 200
+        context, status = context_in(scope), 200
 
         async def observe(message: MutableMapping[str, Any]) -> None:
             nonlocal status
             status = message.get("status", status)
-            if message["type"] == "http.response.body" and not visit.audited:
+            if message["type"] == "http.response.body" and not context.audited:
                 code = _error_code(message.get("body", b""))
                 if code or status >= 400:
                     reason = _REASONS.get(code, "InvalidRequest")
-                    witness.refused(visit, Refusal(status, reason, ""))
+                    recorder.refused(context, HttpError(status, reason, ""))
             await send(message)
 
         await handler(scope, receive, observe)

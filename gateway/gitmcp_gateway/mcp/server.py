@@ -9,35 +9,37 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.shared.exceptions import MCPError
 
 from gitmcp import __version__
-from gitmcp_gateway.access.guard import Gate
+from gitmcp_gateway.access.guard import AccessGuard
 from gitmcp_gateway.endpoints import Endpoint
-from gitmcp_gateway.request_context import Refusal, visit_of
+from gitmcp_gateway.request_context import HttpError, context_of
 from gitmcp_gateway.services import Services
-from gitmcp_gateway.tools.dispatch import Outcome, UnknownTool, call_tool, describe_tools
+from gitmcp_gateway.tools.dispatch import ToolResult, UnknownTool, call_tool, describe_tools
 
 _READ_ONLY = types.ToolAnnotations(read_only_hint=True)
 
-Context = ServerRequestContext[Any, Any]
+McpContext = ServerRequestContext[Any, Any]
 
 
-def session_manager(services: Services, gate: Gate) -> StreamableHTTPSessionManager:
-    async def on_list(context: Context, _: object) -> types.ListToolsResult:
-        described = describe_tools(_endpoint(context))
+def session_manager(services: Services, guard: AccessGuard) -> StreamableHTTPSessionManager:
+    async def on_list(mcp_context: McpContext, _: object) -> types.ListToolsResult:
+        described = describe_tools(_endpoint(mcp_context))
         return types.ListToolsResult(
             tools=[types.Tool(**t, annotations=_READ_ONLY) for t in described]
         )
 
-    async def on_call(context: Context, call: types.CallToolRequestParams) -> types.CallToolResult:
-        visit = visit_of(context.request)
+    async def on_call(
+        mcp_context: McpContext, call: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        context = context_of(mcp_context.request)
         try:
-            outcome = await call_tool(services, visit, call.name, call.arguments or {})
-            await gate.recheck(visit)
+            outcome = await call_tool(services, context, call.name, call.arguments or {})
+            await guard.recheck(context)
         except UnknownTool as error:
             raise MCPError(types.INVALID_PARAMS, str(error)) from None
-        except Refusal as refusal:
-            services.witness.refused(visit, refusal)
-            outcome = Outcome(str(refusal), failed=True)
-        visit.extra = outcome.extra
+        except HttpError as refusal:
+            services.recorder.refused(context, refusal)
+            outcome = ToolResult(str(refusal), failed=True)
+        context.extra = outcome.extra
         return types.CallToolResult(
             content=[types.TextContent(text=outcome.text)], is_error=outcome.failed
         )
@@ -54,12 +56,12 @@ def session_manager(services: Services, gate: Gate) -> StreamableHTTPSessionMana
     return StreamableHTTPSessionManager(server, stateless=True, json_response=True)
 
 
-async def _per_endpoint(ctx: Context, call_next: CallNext) -> HandlerResult:
+async def _per_endpoint(ctx: McpContext, call_next: CallNext) -> HandlerResult:
     result = await call_next(ctx)
     if not isinstance(result, dict):
         return result
     if ctx.method not in ("initialize", "server/discover"):
-        return {**result, **visit_of(ctx.request).extra}
+        return {**result, **context_of(ctx.request).extra}
     target = _endpoint(ctx).target
     subject = target.repository if target else "many repositories"
     return result | {
@@ -68,7 +70,7 @@ async def _per_endpoint(ctx: Context, call_next: CallNext) -> HandlerResult:
     }
 
 
-def _endpoint(context: Context) -> Endpoint:
-    endpoint = visit_of(context.request).endpoint
+def _endpoint(mcp_context: McpContext) -> Endpoint:
+    endpoint = context_of(mcp_context.request).endpoint
     assert endpoint is not None
     return endpoint

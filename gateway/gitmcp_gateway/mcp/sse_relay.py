@@ -10,7 +10,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from gitmcp.redis.connection import RedisAway, RedisConnection
+from gitmcp.redis.connection import RedisConnection, RedisUnavailable
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +19,7 @@ _UNREAD = 32
 _SILENCE = 5.0
 
 
-class Relay:
+class SseRelay:
     def __init__(self, redis: RedisConnection | None) -> None:
         self._redis = redis
         self._replica = secrets.token_hex(8)
@@ -55,7 +55,7 @@ class Relay:
         from redis import RedisError
 
         while True:
-            with suppress(RedisError, OSError, RedisAway):
+            with suppress(RedisError, OSError, RedisUnavailable):
                 async with self._redis.client.pubsub() as channel:
                     await asyncio.wait_for(channel.subscribe(_PREFIX + self._replica), _SILENCE)
                     unanswered = False

@@ -13,7 +13,7 @@ from gitmcp.telemetry.metrics import NO_TENANT
 from gitmcp.text.secret_masking import TOKEN, mask_secrets
 from gitmcp_gateway.caller import ANONYMOUS
 from gitmcp_gateway.observability.audit_log import AuditLog
-from gitmcp_gateway.request_context import Refusal, Visit
+from gitmcp_gateway.request_context import HttpError, RequestContext
 
 _SERVER_FAULTS = (
     "InternalError",
@@ -48,7 +48,7 @@ class CallRecord:
         return "ok" if self.found else "miss"
 
 
-class Witness:
+class CallRecorder:
     """Every label is a declared tenant or one of our own words: a caller can create none."""
 
     def __init__(self, audit: AuditLog, registry: CollectorRegistry) -> None:
@@ -76,8 +76,8 @@ class Witness:
             lambda: audit.backlog
         )
 
-    def called(self, visit: Visit, call: CallRecord) -> None:
-        tenant, _ = visit.admitted
+    def called(self, context: RequestContext, call: CallRecord) -> None:
+        tenant, _ = context.admitted
         seconds = time.perf_counter() - call.started
         self._calls.labels(tenant.name, call.kind, call.outcome).inc()
         self._duration.labels(tenant.name, call.kind).observe(seconds)
@@ -85,8 +85,8 @@ class Witness:
         if call.cache:
             self._cache.labels(tenant.name, call.cache).inc()
         _describe_span(tenant.name, call.outcome, call.reason, call.kind)
-        record = _record("call", visit, seconds) | {
-            "repository": _masked(call.repository, visit),
+        record = _record("call", context, seconds) | {
+            "repository": _masked(call.repository, context),
             "commit": call.commit,
             "tool": call.tool,
             "paths": call.paths,
@@ -95,21 +95,21 @@ class Witness:
             "size": call.size,
         }
         if call.query and tenant.spec.audit.queries == "full":
-            record["query"] = _masked(call.query, visit)
+            record["query"] = _masked(call.query, context)
         elif call.query and tenant.spec.audit.queries == "hash":
-            query = _masked(call.query, visit).encode(errors="replace")
+            query = _masked(call.query, context).encode(errors="replace")
             record["query_sha256"] = hashlib.sha256(query).hexdigest()
         self.audit.write(record)
-        visit.audited = True
+        context.audited = True
 
-    def refused(self, visit: Visit, refusal: Refusal) -> None:
-        tenant = visit.tenant.name if visit.tenant else NO_TENANT
+    def refused(self, context: RequestContext, refusal: HttpError) -> None:
+        tenant = context.tenant.name if context.tenant else NO_TENANT
         self._refusals.labels(tenant, refusal.reason).inc()
         _describe_span(tenant, "refused", refusal.reason)
-        visit.audited = True
+        context.audited = True
         if not refusal.is_audited:
             return
-        record = _record("refusal", visit, time.perf_counter() - visit.started)
+        record = _record("refusal", context, time.perf_counter() - context.started)
         record["caller"] = refusal.caller or record["caller"]
         self.audit.write(
             record | {"outcome": "refused", "reason": refusal.reason, "status": refusal.status}
@@ -124,26 +124,26 @@ def _describe_span(tenant: str, outcome: str, reason: str, tool: str = "") -> No
             current.set_status(trace.StatusCode.ERROR, reason)
 
 
-def _masked(written: str, visit: Visit) -> str:
+def _masked(written: str, context: RequestContext) -> str:
     """What a caller wrote, without any credential that was pasted into it."""
     # Only a token that was accepted, or a caller could blank out any word by sending it as one.
-    if visit.token and visit.caller and visit.caller.name != ANONYMOUS:
-        written = written.replace(visit.token, "[key]")
+    if context.token and context.caller and context.caller.name != ANONYMOUS:
+        written = written.replace(context.token, "[key]")
     return mask_secrets(TOKEN.sub("[key]", written))
 
 
-def _record(event: str, visit: Visit, seconds: float) -> dict[str, Any]:
-    target = visit.endpoint.target if visit.endpoint else None
+def _record(event: str, context: RequestContext, seconds: float) -> dict[str, Any]:
+    target = context.endpoint.target if context.endpoint else None
     return {
         "event": event,
-        "tenant": visit.tenant.name if visit.tenant else "",
-        "caller": visit.caller.name if visit.caller else "",
-        "address": visit.address,
-        "repository": _masked(target.repository if target else visit.asked_for, visit),
+        "tenant": context.tenant.name if context.tenant else "",
+        "caller": context.caller.name if context.caller else "",
+        "address": context.address,
+        "repository": _masked(target.repository if target else context.asked_for, context),
         "commit": "",
         "tool": "",
         "paths": (),
         "size": 0,
         "duration_ms": round(seconds * 1000, 1),
-        "trace_id": visit.trace_id,
+        "trace_id": context.trace_id,
     }

@@ -8,7 +8,7 @@ from gitmcp.catalog.usage import Usage
 from gitmcp.embedding.background import BackgroundModel
 from gitmcp.github.client import GitHubClient
 from gitmcp.github.ledger import Ledger
-from gitmcp.redis.atomic_store import Cells
+from gitmcp.redis.atomic_store import AtomicStore
 from gitmcp.redis.connection import RedisConnection
 from gitmcp.replies.cache import ReplyCache
 from gitmcp.settings import Settings
@@ -38,7 +38,7 @@ class Backend:
             Catalog(),
             open_store(settings),
             BackgroundModel(settings),
-            GitHubClient(settings, Ledger(Cells(redis))),
+            GitHubClient(settings, Ledger(AtomicStore(redis))),
             ReplyCache(redis, settings.cache_bytes),
             Usage(redis, settings.data_dir / "usage.json"),
         )

@@ -10,28 +10,28 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 AT_ONCE = 4
-LONG_LINE = 8
+LONG_QUEUE = 8
 """While other tenants are about, a longer line moves only at its tenant's own pace."""
-LONGEST_PATIENCE = 0.25
+LONGEST_WAIT = 0.25
 _RECENTLY = 2.0
 
 
-class Turns:
+class FairScheduler:
     def __init__(self) -> None:
-        self._doors: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._queues: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._running: Counter[str] = Counter()
         self._waiting: Counter[str] = Counter()
         self._ended = asyncio.Event()
         self._last_tenant, self._last_switch = "", -_RECENTLY
 
     @asynccontextmanager
-    async def take(self, tenant: str, patience: float) -> AsyncIterator[None]:
-        """The first in line starts after `patience` at most, so a tenant always gets that pace."""
+    async def slot(self, tenant: str, max_wait: float) -> AsyncIterator[None]:
+        """The first in line starts after `max_wait` at most, so a tenant always gets that pace."""
         if tenant != self._last_tenant:
             if self._last_tenant:
                 self._last_switch = asyncio.get_running_loop().time()
             self._last_tenant = tenant
-        await self._wait_in_line(tenant, patience)
+        await self._wait(tenant, max_wait)
         self._running[tenant] += 1
         try:
             yield
@@ -40,14 +40,14 @@ class Turns:
             self._ended.set()
             self._ended = asyncio.Event()
 
-    async def _wait_in_line(self, tenant: str, patience: float) -> None:
+    async def _wait(self, tenant: str, max_wait: float) -> None:
         if tenant not in self._waiting and tenant not in self._running:
             return
         self._waiting[tenant] += 1
         try:
-            async with self._doors[tenant]:
+            async with self._queues[tenant]:
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(patience):
+                    async with asyncio.timeout(max_wait):
                         while not self._has_room(tenant):
                             await self._ended.wait()
         finally:
@@ -57,4 +57,4 @@ class Turns:
         alone = asyncio.get_running_loop().time() - self._last_switch > _RECENTLY
         if alone:
             return self._running[tenant] < AT_ONCE
-        return not self._running and self._waiting[tenant] <= LONG_LINE
+        return not self._running and self._waiting[tenant] <= LONG_QUEUE

@@ -10,9 +10,9 @@ from gitmcp.analysis.file_roles import Roles, is_test_data
 from gitmcp.analysis.skip_rules import Skip, SkipRules
 from gitmcp.errors import RefNotFound, StillIndexing
 from gitmcp.github.client import GitHubClient
-from gitmcp.github.ledger import Spender
+from gitmcp.github.ledger import QuotaConsumer
 from gitmcp.github.repositories import Repository, found
-from gitmcp.indexing.parser_sandbox import ANALYSER
+from gitmcp.indexing.parser_sandbox import PARSER_SANDBOX
 from gitmcp.parsing.formats import CONVERTIBLE, format_of, is_document
 from gitmcp.replies.skipped_files import not_served
 from gitmcp.settings import Settings
@@ -31,16 +31,16 @@ _LINKS_READ = 3
 """Each costs a request, so only those that could be the entry document are followed."""
 
 
-class DirectSnapshot:
+class GitHubSnapshot:
     """Lists and reads like a snapshot, by the same rules, but cannot be searched.
 
     A file is `load`ed on the event loop before a reply, which blocks, reads it.
     """
 
     def __init__(
-        self, github: GitHubClient, spender: Spender, name: str, manifest: Manifest
+        self, github: GitHubClient, consumer: QuotaConsumer, name: str, manifest: Manifest
     ) -> None:
-        self._github, self._spender, self._name = github, spender, name
+        self._github, self._spender, self._name = github, consumer, name
         self.manifest = manifest
         self._entries: dict[str, FileEntry] = {}
         self._blobs: dict[str, str] = {}
@@ -50,17 +50,17 @@ class DirectSnapshot:
     async def open(
         cls,
         github: GitHubClient,
-        spender: Spender,
+        consumer: QuotaConsumer,
         repository: Repository,
         shown_as: str,
         ref: str | None,
         settings: Settings,
-    ) -> "DirectSnapshot":
+    ) -> "GitHubSnapshot":
         name, ref = repository.full_name, ref or repository.default_branch
         if {".", ".."} & set(ref.split("/")):
             raise RefNotFound(f"{inline(ref, 60)} is no branch, tag or commit.")
         answer = await github.request(
-            f"/repos/{name}/commits/{quote(ref)}", spender, accept="application/vnd.github.sha"
+            f"/repos/{name}/commits/{quote(ref)}", consumer, accept="application/vnd.github.sha"
         )
         commit = answer.body.decode("ascii", "replace").strip()
         if not found(answer) or not commit.isalnum():
@@ -73,7 +73,7 @@ class DirectSnapshot:
             created=datetime.now(UTC),
             analyser=0,
         )
-        snapshot = cls(github, spender, name, manifest)
+        snapshot = cls(github, consumer, name, manifest)
         await snapshot._list(settings)
         return snapshot
 
@@ -87,7 +87,7 @@ class DirectSnapshot:
         if format_of(path) in CONVERTIBLE and not is_test_data(path, entry.role):
             from gitmcp.indexing.analysis_cache import from_record
 
-            made = await asyncio.to_thread(ANALYSER.analyse, path, text, entry.role, None)
+            made = await asyncio.to_thread(PARSER_SANDBOX.analyse, path, text, entry.role, None)
             if made is None:
                 raise not_served(path, Skip.UNREADABLE)
             entry, text = from_record(made.record, path, made.text)[0], made.text

@@ -7,7 +7,7 @@ from cachetools import TTLCache
 from gitmcp.control import on_demand
 from gitmcp.errors import GitMcpError, no_such_repository
 from gitmcp.github.client import GitHubClient
-from gitmcp.github.ledger import Spender
+from gitmcp.github.ledger import QuotaConsumer
 from gitmcp.github.repositories import Repository, look_up
 from gitmcp.settings import Settings
 
@@ -25,14 +25,14 @@ class PublicRepositories:
         """Raises for one that is absent, private or too large."""
         key = tenant, name.lower()
         if miss := self._misses.get(key):
-            raise type(miss)(str(miss)) if miss.needs_person else no_such_repository(name)
+            raise type(miss)(str(miss)) if miss.permanent else no_such_repository(name)
         look = self._looks.get(key)
         if look is None or look.done():
             look = self._looks[key] = asyncio.create_task(self._ask(tenant, name))
         return await asyncio.shield(look)
 
     async def _ask(self, tenant: str, name: str) -> Repository:
-        found = await look_up(self._github, name, Spender(tenant))
+        found = await look_up(self._github, name, QuotaConsumer(tenant))
         try:
             if found is None:
                 raise no_such_repository(name)

@@ -8,7 +8,7 @@ from gitmcp import durations
 from gitmcp.catalog.records import RepoRecord, TenantRecord
 from gitmcp.control import on_demand
 from gitmcp.control.tenant_policy import policy_violation
-from gitmcp.control.work_requests import Desk, WorkRequest
+from gitmcp.control.work_requests import WorkRequest, WorkRequestQueue
 from gitmcp.errors import UrlBlocked, no_such_repository
 from gitmcp.github.repositories import Repository
 from gitmcp.resources.repo import PublishedSnapshot, checked_repository
@@ -17,7 +17,7 @@ from gitmcp_gateway.caller import Caller
 from gitmcp_gateway.endpoints import Target
 from gitmcp_gateway.query.backend import Backend
 from gitmcp_gateway.query.public_repositories import PublicRepositories
-from gitmcp_gateway.query.version_resolver import VersionChooser, folder_in, not_yet
+from gitmcp_gateway.query.version_resolver import VersionResolver, folder_in, not_yet
 
 
 @dataclass(frozen=True)
@@ -27,15 +27,15 @@ class Asker:
 
 
 @dataclass(frozen=True)
-class Found:
+class ResolvedSnapshot:
     record: RepoRecord
     snapshot: PublishedSnapshot
     folder: str = ""
 
 
-class Finder:
-    def __init__(self, backend: Backend, desk: Desk) -> None:
-        self._backend, self._catalog, self.desk = backend, backend.catalog, desk
+class RepoResolver:
+    def __init__(self, backend: Backend, work_requests: WorkRequestQueue) -> None:
+        self._backend, self._catalog, self.work_requests = backend, backend.catalog, work_requests
         self._wait = durations.seconds(backend.settings.first_answer_wait)
         self._public = PublicRepositories(backend.github, backend.settings)
 
@@ -72,13 +72,13 @@ class Finder:
 
     async def find(
         self, asker: Asker, target: Target, ref: str | None = None, wait: float = math.inf
-    ) -> Found:
+    ) -> ResolvedSnapshot:
         """Waits a little for a first snapshot, which usually takes less than a retry would."""
         deadline, ref = time.monotonic() + min(wait, self._wait), ref or target.ref
         record = self.record(asker, target) or await self._add(asker, target, deadline)
-        versions = VersionChooser(
+        versions = VersionResolver(
             self._catalog,
-            self.desk,
+            self.work_requests,
             asker.tenant.spec,
             lambda name: self.record(asker, Target(name)),
             deadline,
@@ -89,7 +89,7 @@ class Finder:
             folder = folder_in(target.tree, snapshot)
         if ref or not target.tree:
             record, snapshot = await versions.named(record, ref or "")
-        return Found(record, snapshot, folder)
+        return ResolvedSnapshot(record, snapshot, folder)
 
     async def public_repository(self, asker: Asker, name: str) -> Repository:
         """Raises unless GitHub says that it is public: the platform's token may see more."""
@@ -109,13 +109,13 @@ class Finder:
         except ValueError:
             return False
         allowed = on_demand.is_allowed(asker.tenant.spec, target.repository)
-        return allowed and asker.caller.may_read(on_demand.counts_as(target.repository))
+        return allowed and asker.caller.may_read(on_demand.pattern_name(target.repository))
 
     async def _add(self, asker: Asker, target: Target, deadline: float) -> RepoRecord:
         tenant, name, settings = asker.tenant, target.repository, self._backend.settings
         if not self._may_add(asker, target):
             raise no_such_repository(name)
-        if full := on_demand.lack_of_room(tenant.spec, self._catalog.repos(tenant.name)):
+        if full := on_demand.limit_error(tenant.spec, self._catalog.repos(tenant.name)):
             raise full
         spec = (
             on_demand.pages_spec(target.pages, settings)
@@ -126,7 +126,7 @@ class Finder:
             raise UrlBlocked(str(problem))
         if not target.pages:
             await self.public_repository(asker, name)
-        await self.desk.submit(
+        await self.work_requests.submit(
             WorkRequest(
                 kind="site" if target.pages else "repository",
                 tenant=tenant.name,
@@ -139,5 +139,5 @@ class Finder:
         )
         if record := self.record(asker, target):
             return record
-        full = on_demand.lack_of_room(tenant.spec, self._catalog.repos(tenant.name))
+        full = on_demand.limit_error(tenant.spec, self._catalog.repos(tenant.name))
         raise full or not_yet(name)

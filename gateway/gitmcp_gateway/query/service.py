@@ -8,42 +8,45 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from gitmcp import __version__
-from gitmcp.control.work_requests import Desk, WorkRequest
+from gitmcp.control.work_requests import WorkRequest, WorkRequestQueue
 from gitmcp.embedding.base import Embedder
 from gitmcp.errors import SnapshotMissing, StillIndexing, Unavailable
 from gitmcp.replies.reply import Reply
 from gitmcp.resources.repo import PublishedSnapshot
-from gitmcp.search.snapshot_cache import Library
+from gitmcp.search.snapshot_cache import SnapshotCache
 from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.telemetry.tracing import span
 from gitmcp_gateway.query.backend import Backend
-from gitmcp_gateway.query.fair_scheduler import LONGEST_PATIENCE, Turns
-from gitmcp_gateway.query.repo_resolver import Finder, Found
+from gitmcp_gateway.query.fair_scheduler import LONGEST_WAIT, FairScheduler
+from gitmcp_gateway.query.repo_resolver import RepoResolver, ResolvedSnapshot
 from gitmcp_gateway.query.staleness import staleness
 
 T = TypeVar("T")
 
 _SECONDS_FOR_THE_MODEL = 5
-_SHORTEST_PATIENCE = 0.01
+_SHORTEST_WAIT = 0.01
 _SECONDS_FOR_A_NEW_POINTER = 2
 
 
 @dataclass(frozen=True)
-class Answer:
+class CachedReply:
     reply: Reply
     cache: str
     """`hit`, `miss`, or empty if the cache is off."""
 
 
-class Answerer:
+class QueryService:
     def __init__(
-        self, backend: Backend, desk: Desk, is_unattended: Callable[[], bool] = lambda: False
+        self,
+        backend: Backend,
+        work_requests: WorkRequestQueue,
+        is_operator_silent: Callable[[], bool] = lambda: False,
     ) -> None:
-        self._is_unattended = is_unattended
+        self._is_operator_silent = is_operator_silent
         self.backend = backend
-        self.finder = Finder(backend, desk)
-        self._library = Library(backend.store)
-        self._turns = Turns()
+        self.repos = RepoResolver(backend, work_requests)
+        self._snapshots = SnapshotCache(backend.store)
+        self._scheduler = FairScheduler()
 
     async def embedder(self, snapshots: Sequence[PublishedSnapshot]) -> Embedder | None:
         if any(snapshot.semantic for snapshot in snapshots):
@@ -51,8 +54,12 @@ class Answerer:
         return self.backend.model.embedder
 
     async def cached(
-        self, found: Found, question: object, budget: int, compose: Callable[[int], Reply]
-    ) -> Answer:
+        self,
+        found: ResolvedSnapshot,
+        question: object,
+        budget: int,
+        compose: Callable[[int], Reply],
+    ) -> CachedReply:
         """`question` is all that the reply depends on, beyond the snapshot and the budget."""
         record, name, cache = found.record, found.snapshot.name, self.backend.cache
         self.backend.usage.count(record.tenant, record.repository)
@@ -71,26 +78,26 @@ class Answerer:
             reply = await self.read(record.tenant, lambda: compose(budget))
             if record.cache_ttl and not reply.degraded:
                 await cache.put(name, digest, reply, record.cache_ttl)
-        return Answer(replace(reply, text=reply.text + notice) if notice else reply, outcome)
+        return CachedReply(replace(reply, text=reply.text + notice) if notice else reply, outcome)
 
-    def staleness(self, found: Found) -> str:
-        return staleness(found, unattended=self._is_unattended())
+    def staleness(self, found: ResolvedSnapshot) -> str:
+        return staleness(found, operator_silent=self._is_operator_silent())
 
     def close_unpublished(self) -> None:
         """An open snapshot keeps its disk space, even once it is deleted."""
         records = self.backend.catalog.every_repo()
-        self._library.retain({s.name for record in records for s in record.snapshots})
+        self._snapshots.retain({s.name for record in records for s in record.snapshots})
 
     async def read(self, tenant: str, compose: Callable[[], T]) -> T:
         known = self.backend.catalog.tenants.get(tenant)
-        pace = 60 / known.spec.limits.requests_per_minute if known else LONGEST_PATIENCE
-        async with self._turns.take(tenant, min(max(pace, _SHORTEST_PATIENCE), LONGEST_PATIENCE)):
+        pace = 60 / known.spec.limits.requests_per_minute if known else LONGEST_WAIT
+        async with self._scheduler.slot(tenant, min(max(pace, _SHORTEST_WAIT), LONGEST_WAIT)):
             with span("store"):
                 return await asyncio.to_thread(compose)
 
     def view(self, snapshot: PublishedSnapshot) -> SnapshotView:
         """Blocks, so it is called from within `compose`."""
-        return self._library.open(snapshot.name)
+        return self._snapshots.open(snapshot.name)
 
     def readable_views(self, snapshots: Sequence[PublishedSnapshot]) -> list[SnapshotView]:
         """Those that open. They only add a note, so one that is lost fails no call."""
@@ -100,10 +107,10 @@ class Answerer:
                 views.append(self.view(snapshot))
         return views
 
-    async def healing(self, attempt: Callable[[list[Found]], Awaitable[T]]) -> T:
+    async def with_recovery(self, attempt: Callable[[list[ResolvedSnapshot]], Awaitable[T]]) -> T:
         """Runs an attempt, which lists what it reads. If that is lost, has it made again."""
         for _ in range(2):
-            used: list[Found] = []
+            used: list[ResolvedSnapshot] = []
             try:
                 return await attempt(used)
             except SnapshotMissing:
@@ -112,14 +119,14 @@ class Answerer:
             "Still indexing: a snapshot was lost and is being made again. Try again shortly."
         )
 
-    async def _report_lost(self, used: list[Found]) -> None:
+    async def _report_lost(self, used: list[ResolvedSnapshot]) -> None:
         for found in used:
-            self._library.discard(found.snapshot.name)
+            self._snapshots.discard(found.snapshot.name)
         # Of several, only those that fail again are at fault.
         lost = [found for found in used if len(used) == 1 or not await self._opens(found)]
         for found in lost:
             with suppress(Unavailable):
-                await self.finder.desk.submit(
+                await self.repos.work_requests.submit(
                     WorkRequest(kind="missing", detail=found.snapshot.name)
                 )
 
@@ -132,7 +139,7 @@ class Answerer:
 
         await self.backend.catalog.wait_until(replaced, _SECONDS_FOR_A_NEW_POINTER)
 
-    async def _opens(self, found: Found) -> bool:
+    async def _opens(self, found: ResolvedSnapshot) -> bool:
         with suppress(SnapshotMissing):
             await self.read(found.record.tenant, lambda: self.view(found.snapshot).files)
             return True

@@ -3,12 +3,12 @@
 import time
 
 from gitmcp.snapshot import short_commit
-from gitmcp_gateway.query.repo_resolver import Found
+from gitmcp_gateway.query.repo_resolver import ResolvedSnapshot
 
 _CHECKS_MISSED, _SLACK = 3, 600
 
 
-def staleness(found: Found, *, unattended: bool) -> str:
+def staleness(found: ResolvedSnapshot, *, operator_silent: bool) -> str:
     """One sentence, or none."""
     record, snapshot = found.record, found.snapshot
     elapsed = time.time() - (record.fresh or snapshot.created.timestamp())
@@ -18,7 +18,7 @@ def staleness(found: Found, *, unattended: bool) -> str:
             f"May be stale: current {age} ago, and refreshing fails ({record.reason}). "
             "This endpoint's web page has the remedy."
         )
-    if record.interval and unattended:
+    if record.interval and operator_silent:
         return f"May be stale: current {age} ago, and the operator is not being heard from."
     if commit := record.newer.get(snapshot.version):
         state = "could not be indexed" if snapshot.version in record.unknown else "is being indexed"

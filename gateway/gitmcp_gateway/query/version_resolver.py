@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from gitmcp.catalog.memory import Catalog
 from gitmcp.catalog.records import RepoRecord
 from gitmcp.control import on_demand
-from gitmcp.control.work_requests import Desk, WorkRequest
+from gitmcp.control.work_requests import WorkRequest, WorkRequestQueue
 from gitmcp.errors import RefNotFound, StillIndexing, error_for, no_such_repository
 from gitmcp.resources.repo import PublishedSnapshot
 from gitmcp.resources.tenant import TenantSpec
@@ -23,11 +23,11 @@ Chosen = tuple[RepoRecord, PublishedSnapshot]
 
 
 @dataclass(frozen=True)
-class VersionChooser:
+class VersionResolver:
     """For one call."""
 
     catalog: Catalog
-    desk: Desk
+    work_requests: WorkRequestQueue
     tenant: TenantSpec
     look_again: Callable[[str], RepoRecord | None]
     """A repository's latest record, if the caller may still see it."""
@@ -69,7 +69,7 @@ class VersionChooser:
             record = await self._successor_of(record)
 
     async def _ask_for(self, record: RepoRecord, ref: str) -> None:
-        await self.desk.submit(
+        await self.work_requests.submit(
             WorkRequest(
                 kind="ref",
                 tenant=record.tenant,

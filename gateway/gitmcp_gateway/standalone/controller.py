@@ -12,9 +12,9 @@ from gitmcp.control.work_requests import WorkRequest
 from gitmcp.errors import StoreUnavailable
 from gitmcp.indexing.task import resource_digest
 from gitmcp.sources.credentials import Anonymous
-from gitmcp_gateway.standalone.declarations import Declarations, Declared
-from gitmcp_gateway.standalone.garbage_collector import LocalSweeper
-from gitmcp_gateway.standalone.reconciler import Keeper, Workshop
+from gitmcp_gateway.standalone.declarations import Declarations, DeclaredRepo
+from gitmcp_gateway.standalone.garbage_collector import GarbageCollector
+from gitmcp_gateway.standalone.reconciler import ReconcilerDependencies, RepoReconciler
 from gitmcp_gateway.standalone.stored_snapshots import stored_snapshots
 
 log = logging.getLogger(__name__)
@@ -22,18 +22,18 @@ log = logging.getLogger(__name__)
 _ON_DEMAND = "on-demand"
 """The namespace that undeclared repositories count as being in."""
 
-Place = tuple[str, str]
+RepoKey = tuple[str, str]
 """A tenant, and a repository in lower case."""
 
 
-class LocalController:
-    def __init__(self, workshop: Workshop) -> None:
-        self._shop = workshop
-        self.backend = workshop.backend
-        self.sweeper = LocalSweeper(self.backend)
-        self.keepers: dict[Place, Keeper] = {}
-        self._wanted: dict[Place, Declared] = {}
-        self._stopping: list[Keeper] = []
+class StandaloneController:
+    def __init__(self, dependencies: ReconcilerDependencies) -> None:
+        self._deps = dependencies
+        self.backend = dependencies.backend
+        self.collector = GarbageCollector(self.backend)
+        self.reconcilers: dict[RepoKey, RepoReconciler] = {}
+        self._wanted: dict[RepoKey, DeclaredRepo] = {}
+        self._stopping: list[RepoReconciler] = []
         self._declared = asyncio.Event()
         self._said: set[str] = set()
         self._running = False
@@ -54,8 +54,8 @@ class LocalController:
         """
         catalog = self.backend.catalog
         self._wanted = {each.place: each for each in declarations.repos}
-        for place, keeper in list(self.keepers.items()):
-            if not self._is_wanted(keeper.declared):
+        for place, reconciler in list(self.reconcilers.items()):
+            if not self._is_wanted(reconciler.declared):
                 self._stopping.append(self._withdraw(place))
         for name in catalog.tenants.keys() - {t.metadata.name for t in declarations.tenants}:
             catalog.remove(name)
@@ -67,15 +67,15 @@ class LocalController:
             if warning not in self._said:
                 log.warning("%s", warning)
         self._said = set(declarations.warnings)
-        self._shop.metrics.refusals = lambda: declarations.refusals
+        self._deps.metrics.refusals = lambda: declarations.refusals
         self._declared.set()
 
     async def run(self) -> None:
         self._running = True
         self.backend.model.on_change(self._wake_all)
         try:
-            for keeper in self.keepers.values():
-                keeper.start()
+            for reconciler in self.reconcilers.values():
+                reconciler.start()
             swept = time.monotonic()
             while True:
                 tenants = self.backend.catalog.tenants.values()
@@ -86,18 +86,18 @@ class LocalController:
                 await self._add_declared()
                 with suppress(StoreUnavailable):
                     await self._retire()
-                    if time.monotonic() - swept > min(60, self.sweeper.grace / 4):
+                    if time.monotonic() - swept > min(60, self.collector.grace / 4):
                         swept = time.monotonic()
-                        await self.sweeper.sweep(list(self.keepers.values()))
+                        await self.collector.collect(list(self.reconcilers.values()))
                         await self._retire_leftovers()
         finally:
-            await asyncio.gather(*(k.stop() for k in (*self.keepers.values(), *self._stopping)))
+            await asyncio.gather(*(k.stop() for k in (*self.reconcilers.values(), *self._stopping)))
 
     async def submit(self, request: WorkRequest) -> None:
         catalog = self.backend.catalog
         if request.kind == "missing":
-            for keeper in self.keepers.values():
-                keeper.lose(request.detail)
+            for reconciler in self.reconcilers.values():
+                reconciler.lose(request.detail)
         elif request.tenant not in catalog.tenants:
             return
         elif request.kind in ("repository", "site"):
@@ -106,61 +106,69 @@ class LocalController:
                     repo = on_demand.resource_for(request.tenant, spec, _ON_DEMAND)
                     hosts = catalog.tenants[request.tenant].spec.url_fetch.allow
                     await self._add(
-                        [Declared(repo, request.tenant, Anonymous(), hosts, on_demand=True)]
+                        [DeclaredRepo(repo, request.tenant, Anonymous(), hosts, on_demand=True)]
                     )
-        elif found := self.keepers.get((request.tenant, request.repository.lower())):
-            on_demand.pass_on(
-                request, found.life, catalog.tenants[request.tenant].spec, time.time()
+        elif found := self.reconcilers.get((request.tenant, request.repository.lower())):
+            on_demand.apply_request(
+                request, found.lifecycle, catalog.tenants[request.tenant].spec, time.time()
             )
             found.wake()
 
-    def _is_wanted(self, declared: Declared) -> bool:
+    def _is_wanted(self, declared: DeclaredRepo) -> bool:
         wanted = self._wanted.get(declared.place)
         return wanted == declared or (wanted is None and declared.on_demand)
 
     async def _add_declared(self) -> None:
         self._declared.clear()
         async with self._turn:
-            await self._add([d for place, d in self._wanted.items() if place not in self.keepers])
+            await self._add(
+                [d for place, d in self._wanted.items() if place not in self.reconcilers]
+            )
         while self._stopping:
             await self._stopping.pop().stop()
 
-    async def _add(self, declared: list[Declared]) -> None:
+    async def _add(self, declared: list[DeclaredRepo]) -> None:
         """Serves what an earlier run left, before any source is asked."""
         if not declared:
             return
-        keepers = [Keeper(each, self._shop) for each in declared]
-        owners = {keeper.life.owner for keeper in keepers}
+        reconcilers = [RepoReconciler(each, self._deps) for each in declared]
+        owners = {reconciler.lifecycle.owner for reconciler in reconcilers}
         with suppress(StoreUnavailable):  # Each keeper then tries for itself, and says why.
             stored = await asyncio.to_thread(stored_snapshots, self.backend.store, owners)
-            for keeper in keepers:
-                keeper.restore(stored[keeper.life.owner])
+            for reconciler in reconcilers:
+                reconciler.restore(stored[reconciler.lifecycle.owner])
         # The manifests may have changed while the store was read.
-        for keeper in (keeper for keeper in keepers if self._is_wanted(keeper.declared)):
-            self.keepers[keeper.declared.place] = keeper
-            keeper.publish()
+        for reconciler in (
+            reconciler for reconciler in reconcilers if self._is_wanted(reconciler.declared)
+        ):
+            self.reconcilers[reconciler.declared.place] = reconciler
+            reconciler.publish()
             if self._running:
-                keeper.start()
+                reconciler.start()
 
-    def _withdraw(self, place: Place) -> Keeper:
-        keeper = self.keepers.pop(place)
-        keeper.withdrawn = True
+    def _withdraw(self, place: RepoKey) -> RepoReconciler:
+        reconciler = self.reconcilers.pop(place)
+        reconciler.withdrawn = True
         self.backend.catalog.remove(*place)
-        return keeper
+        return reconciler
 
     async def _retire(self) -> None:
         catalog, usage = self.backend.catalog, self.backend.usage
-        for place, keeper in list(self.keepers.items()):
+        for place, reconciler in list(self.reconcilers.items()):
             tenant, record = catalog.tenants.get(place[0]), catalog.repo(*place)
-            if not keeper.life.on_demand or record is None or self.keepers.get(place) is not keeper:
+            if (
+                not reconciler.lifecycle.on_demand
+                or record is None
+                or self.reconcilers.get(place) is not reconciler
+            ):
                 continue
             if (
                 tenant is None
                 or not on_demand.is_allowed(tenant.spec, record.repository)
-                or on_demand.has_lapsed(record, tenant.spec, usage.last_call(*place), time.time())
+                or on_demand.has_expired(record, tenant.spec, usage.last_call(*place), time.time())
             ):
                 await self._withdraw(place).stop()
-                await self.sweeper.remove_all_of(keeper)
+                await self.collector.remove_all_of(reconciler)
                 await usage.forget(*place)
 
     async def _retire_leftovers(self) -> None:
@@ -168,13 +176,13 @@ class LocalController:
         lapsed = []
         for name, repository, last_call in self.backend.usage.last_calls():
             tenant = self.backend.catalog.tenants.get(name)
-            if tenant is None or (name, repository) in self.keepers:
+            if tenant is None or (name, repository) in self.reconcilers:
                 continue
             if time.time() - last_call > durations.seconds(tenant.spec.on_demand.idle):
                 spec = on_demand.repository_spec(repository, self.backend.settings)
                 lapsed.append(resource_digest(on_demand.resource_for(name, spec, _ON_DEMAND)))
-        await self.sweeper.retention.delete_beginning(*lapsed)
+        await self.collector.retention.delete_beginning(*lapsed)
 
     def _wake_all(self) -> None:
-        for keeper in self.keepers.values():
-            keeper.wake()
+        for reconciler in self.reconcilers.values():
+            reconciler.wake()

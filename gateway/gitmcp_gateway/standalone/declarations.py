@@ -12,7 +12,7 @@ from gitmcp.resources.repo import DEFAULT_INTERVAL, GitMcpRepo, RepoSpec
 from gitmcp.resources.tenant import OPEN_DESPITE_KEYS, GitMcpTenant, webhook_secret_in
 from gitmcp.settings import Settings
 from gitmcp.sources.address import parse_source
-from gitmcp.sources.credentials import Credential, UsersOwn, from_secret
+from gitmcp.sources.credentials import AmbientCredential, Credential, from_secret
 from gitmcp.text.git_urls import is_remote
 from gitmcp_gateway.access.hosts import is_loopback
 from gitmcp_gateway.access.rate_limit import UNLIMITED
@@ -23,10 +23,10 @@ _IMPLIED = "implied"
 
 
 @dataclass(frozen=True)
-class Declared:
+class DeclaredRepo:
     repo: GitMcpRepo
     tenant: str
-    credential: Credential | GitMcpError = field(default_factory=UsersOwn)
+    credential: Credential | GitMcpError = field(default_factory=AmbientCredential)
     """Or why there is none: that fails this repository alone."""
     hosts: list[str] = field(default_factory=list)
     on_demand: bool = False
@@ -39,7 +39,7 @@ class Declared:
 @dataclass
 class Declarations:
     tenants: list[GitMcpTenant]
-    repos: list[Declared]
+    repos: list[DeclaredRepo]
     refused: dict[str, GitMcpError]
     refusals: list[tuple[str, str]] = field(default_factory=list)
     webhook_secrets: dict[str, str] = field(default_factory=dict)
@@ -59,7 +59,7 @@ def declare(
     tenants.setdefault(DEFAULT_TENANT, _default_tenant(settings, shut=default_was_declared))
     admission = admit(tenants.values(), manifests.repos.values())
     repos = [
-        Declared(
+        DeclaredRepo(
             repo,
             tenant.metadata.name,
             _credential(repo, manifests),
@@ -69,7 +69,7 @@ def declare(
         if (tenant := admission.admitted.get(key))
     ]
     for source in dict.fromkeys(sources):
-        declared = Declared(repo_for(source, settings), DEFAULT_TENANT)
+        declared = DeclaredRepo(repo_for(source, settings), DEFAULT_TENANT)
         if any(other.place == declared.place for other in repos):
             raise InvalidInput(
                 f"Two sources are named {declared.repo.spec.repository}. "
@@ -128,7 +128,7 @@ def repo_for(source: str, settings: Settings) -> GitMcpRepo:
 
 def _credential(repo: GitMcpRepo, manifests: Manifests) -> Credential | GitMcpError:
     if repo.spec.secret_ref is None:
-        return UsersOwn()
+        return AmbientCredential()
     name = f"{repo.metadata.namespace}/{repo.spec.secret_ref.name}"
     if name not in manifests.secrets:
         return _absent(name)

@@ -5,27 +5,29 @@ import os
 from prometheus_client import CollectorRegistry
 
 from gitmcp.control.metrics import IndexMetrics
-from gitmcp.control.source_checker import Inspector
+from gitmcp.control.source_checker import SourceChecker
 from gitmcp.errors import InvalidInput
 from gitmcp.redis.connection import RedisConnection
 from gitmcp.settings import Settings
 from gitmcp_gateway.commands.terminal import Terminal
 from gitmcp_gateway.query.backend import Backend
-from gitmcp_gateway.standalone.controller import LocalController
-from gitmcp_gateway.standalone.reconciler import Workshop
-from gitmcp_gateway.standalone.worker_pool import Workers
+from gitmcp_gateway.standalone.controller import StandaloneController
+from gitmcp_gateway.standalone.reconciler import ReconcilerDependencies
+from gitmcp_gateway.standalone.worker_pool import WorkerPool
 
 
-def assemble(
+def create_controller(
     settings: Settings, terminal: Terminal, registry: CollectorRegistry
-) -> LocalController:
+) -> StandaloneController:
     _prepare_data_folder(settings)
     backend = Backend.open(settings, RedisConnection.open(settings))
     public = settings.metrics_port is None
     metrics = IndexMetrics(registry, backend.catalog, backend.github.ledger, public=public)
-    inspector = Inspector(settings, backend.github)
-    return LocalController(
-        Workshop(backend, inspector, Workers(settings), metrics, terminal.show_progress)
+    source_checker = SourceChecker(settings, backend.github)
+    return StandaloneController(
+        ReconcilerDependencies(
+            backend, source_checker, WorkerPool(settings), metrics, terminal.show_progress
+        )
     )
 
 

@@ -9,29 +9,31 @@ from gitmcp.control.retention import Retention
 from gitmcp.indexing.task import identity_of
 from gitmcp.snapshot import SnapshotName
 from gitmcp_gateway.query.backend import Backend
-from gitmcp_gateway.standalone.reconciler import Keeper
+from gitmcp_gateway.standalone.reconciler import RepoReconciler
 
 _ABANDONED_SECONDS = 24 * 3600
 """Until then, a snapshot as current as ours may be in use by another process on this folder."""
 
 
-class LocalSweeper:
+class GarbageCollector:
     def __init__(self, backend: Backend) -> None:
         self._store, self.retention = backend.store, Retention(backend.store, backend.cache)
         self.grace = durations.seconds(backend.settings.grace_period)
 
-    async def sweep(self, keepers: Iterable[Keeper], *, at_once: bool = False) -> None:
+    async def collect(
+        self, reconcilers: Iterable[RepoReconciler], *, at_once: bool = False
+    ) -> None:
         """`at_once` is for a command that ends: it goes by when a snapshot was replaced."""
-        owners = {keeper.life.owner: keeper for keeper in keepers}
+        owners = {reconciler.lifecycle.owner: reconciler for reconciler in reconcilers}
         names = await asyncio.to_thread(self._store.names)
         now, unused = time.time(), {}
         for name in names:
             parts = SnapshotName.parse(name)
-            keeper = owners.get(parts.owner) if parts else None
-            if parts and keeper and (replaced := _replaced_at(parts, keeper, now)):
+            reconciler = owners.get(parts.owner) if parts else None
+            if parts and reconciler and (replaced := _replaced_at(parts, reconciler, now)):
                 unused[name] = replaced
-        for keeper in owners.values():
-            keeper.known &= {*names, *keeper.in_use}
+        for reconciler in owners.values():
+            reconciler.known &= {*names, *reconciler.in_use}
         if at_once:
             await self.retention.delete(
                 n for n, since in unused.items() if now - since >= self.grace
@@ -39,20 +41,22 @@ class LocalSweeper:
         else:
             await self.retention.expire(unused, self.grace)
 
-    async def remove_all_of(self, keeper: Keeper) -> None:
-        keeper.requested.save([])
-        await self.retention.delete_beginning(f"{keeper.life.owner}-")
+    async def remove_all_of(self, reconciler: RepoReconciler) -> None:
+        reconciler.requested.save([])
+        await self.retention.delete_beginning(f"{reconciler.lifecycle.owner}-")
 
 
-def _replaced_at(name: SnapshotName, keeper: Keeper, now: float) -> float | None:
-    served = keeper.life.snapshots.values()
-    if not served or str(name) in keeper.in_use:
+def _replaced_at(name: SnapshotName, reconciler: RepoReconciler, now: float) -> float | None:
+    served = reconciler.lifecycle.snapshots.values()
+    if not served or str(name) in reconciler.in_use:
         return None
     newest = max(snapshot.created.timestamp() for snapshot in served)
-    if str(name) in keeper.known or now - name.started > _ABANDONED_SECONDS:
+    if str(name) in reconciler.known or now - name.started > _ABANDONED_SECONDS:
         return newest
     current = {
-        identity_of(snapshot.version, snapshot.commit, keeper.life.settings, vectors=vectors)
+        identity_of(
+            snapshot.version, snapshot.commit, reconciler.lifecycle.settings, vectors=vectors
+        )
         for snapshot in served
         for vectors in (False, True)
     }

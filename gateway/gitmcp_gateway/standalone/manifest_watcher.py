@@ -21,7 +21,7 @@ T = TypeVar("T")
 _POLL = 0.25
 
 
-class Declarer:
+class ManifestWatcher:
     def __init__(
         self, sources: Sequence[str], manifests: Sequence[Path], settings: Settings
     ) -> None:

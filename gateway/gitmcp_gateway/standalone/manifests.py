@@ -14,7 +14,7 @@ import yaml
 from pydantic import ConfigDict, ValidationError, field_validator
 
 from gitmcp.errors import InvalidInput, describe_invalid
-from gitmcp.resources.common import GROUP, Fields, Metadata
+from gitmcp.resources.common import GROUP, Metadata, ResourceModel
 from gitmcp.resources.repo import GitMcpRepo
 from gitmcp.resources.tenant import GitMcpTenant
 from gitmcp.text.decoding import decode
@@ -27,7 +27,7 @@ _TAB_AFTER_KEY = re.compile(r"^([ -]*+[\w./-]+:) *\t[ \t]*")
 _SUFFIXES = (".yaml", ".yml", ".json")
 
 
-class Secret(Fields):
+class Secret(ResourceModel):
     model_config = ConfigDict(extra="ignore")
 
     metadata: Metadata

@@ -10,48 +10,48 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from gitmcp.control import on_demand
-from gitmcp.control.lifecycle import Lifecycle, Step
+from gitmcp.control.lifecycle import IndexStep, Lifecycle
 from gitmcp.control.metrics import IndexMetrics
-from gitmcp.control.source_checker import Inspector
-from gitmcp.errors import GitMcpError, explained
-from gitmcp.github.ledger import Spender
+from gitmcp.control.source_checker import SourceChecker
+from gitmcp.errors import GitMcpError, as_gitmcp_error
+from gitmcp.github.ledger import QuotaConsumer
 from gitmcp.indexing.task import IndexResult, Progress, owner_of
 from gitmcp.resources.repo import PublishedSnapshot
 from gitmcp.snapshot import ref_at_commit
 from gitmcp.sources.credentials import Credential
 from gitmcp.telemetry.tracing import span, traceparent
 from gitmcp_gateway.query.backend import Backend
-from gitmcp_gateway.standalone.declarations import Declared
+from gitmcp_gateway.standalone.declarations import DeclaredRepo
 from gitmcp_gateway.standalone.requested_refs import RequestedRefs
 from gitmcp_gateway.standalone.stored_snapshots import stored_snapshots
-from gitmcp_gateway.standalone.worker_pool import Workers
+from gitmcp_gateway.standalone.worker_pool import WorkerPool
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Workshop:
+class ReconcilerDependencies:
     """What all keepers share."""
 
     backend: Backend
-    inspector: Inspector
-    workers: Workers
+    source_checker: SourceChecker
+    workers: WorkerPool
     metrics: IndexMetrics
     show_progress: Callable[[str, Progress | None], None]
 
 
-class Keeper:
+class RepoReconciler:
     """The source is checked beside any index run, and first vectors are made beside the rest.
 
     So neither a push nor a newly asked version waits minutes for an embedding to end.
     """
 
-    def __init__(self, declared: Declared, workshop: Workshop) -> None:
+    def __init__(self, declared: DeclaredRepo, dependencies: ReconcilerDependencies) -> None:
         self.declared = declared
-        self._shop, self._model = workshop, workshop.backend.model
-        settings, spec = workshop.backend.settings, declared.repo.spec
+        self._deps, self._model = dependencies, dependencies.backend.model
+        settings, spec = dependencies.backend.settings, declared.repo.spec
         owner = owner_of(declared.repo, declared.tenant, settings)
-        self.life = Lifecycle(
+        self.lifecycle = Lifecycle(
             spec, declared.tenant, owner, settings, time.time(), declared.hosts, declared.on_demand
         )
         self.requested = RequestedRefs(settings.data_dir, owner)
@@ -68,21 +68,25 @@ class Keeper:
 
     @property
     def in_use(self) -> set[str]:
-        return {self.life.donor, *self._building, *(s.name for s in self.life.snapshots.values())}
+        return {
+            self.lifecycle.reuse_from,
+            *self._building,
+            *(s.name for s in self.lifecycle.snapshots.values()),
+        }
 
     def restore(self, oldest_first: Sequence[PublishedSnapshot]) -> None:
-        life = self.life
+        lifecycle = self.lifecycle
         self.known = {snapshot.name for snapshot in oldest_first}
-        life.snapshots = {snapshot.version: snapshot for snapshot in oldest_first}
-        tenant = self._shop.backend.catalog.tenants.get(life.tenant)
-        if tenant and on_demand.is_allowed(tenant.spec, life.spec.repository):
-            life.requested = [*self.requested.load(), *life.requested]
+        lifecycle.snapshots = {snapshot.version: snapshot for snapshot in oldest_first}
+        tenant = self._deps.backend.catalog.tenants.get(lifecycle.tenant)
+        if tenant and on_demand.is_allowed(tenant.spec, lifecycle.spec.repository):
+            lifecycle.requested = [*self.requested.load(), *lifecycle.requested]
         self._restored = True
-        for snapshot in life.snapshots.values():
-            log.info("%s: reusing %s", life.spec.repository, describe(snapshot))
+        for snapshot in lifecycle.snapshots.values():
+            log.info("%s: reusing %s", lifecycle.spec.repository, describe(snapshot))
 
     def start(self) -> None:
-        if not self.life.spec.suspend:
+        if not self.lifecycle.spec.suspend:
             # In a context of its own, or its spans would all join the call that caused it.
             self._task = asyncio.create_task(self._run(), context=contextvars.Context())
 
@@ -90,37 +94,41 @@ class Keeper:
         if self._task:
             self._task.cancel()
             await asyncio.wait([self._task])
-        self._shop.show_progress(self.life.spec.repository, None)
+        self._deps.show_progress(self.lifecycle.spec.repository, None)
 
     def wake(self) -> None:
         self._woken.set()
 
     def lose(self, name: str) -> None:
         """A snapshot could not be read, so it is made again."""
-        if any(snapshot.name == name for snapshot in self.life.snapshots.values()):
-            log.warning("%s: its snapshot is damaged or gone", self.life.spec.repository)
-            self.life.forget({name})
+        if any(snapshot.name == name for snapshot in self.lifecycle.snapshots.values()):
+            log.warning("%s: its snapshot is damaged or gone", self.lifecycle.spec.repository)
+            self.lifecycle.forget({name})
             self.publish()
             self.wake()
 
     def publish(self) -> None:
         if self.withdrawn:
             return
-        record = self.life.record()
+        record = self.lifecycle.record()
         # What was public when it was last served may be so no longer.
-        if self.life.on_demand and self.life.survey is None and self.life.failure is None:
+        if (
+            self.lifecycle.on_demand
+            and self.lifecycle.source_state is None
+            and self.lifecycle.failure is None
+        ):
             record = record.model_copy(update={"snapshots": []})
         # A caller who waits for a version must not be shown another's embedding.
         progress = self._progress.get(False, None if record.pending else self._progress.get(True))
-        self._shop.backend.catalog.put(record.model_copy(update={"progress": str(progress or "")}))
-        self._shop.show_progress(self.life.spec.repository, progress)
+        self._deps.backend.catalog.put(record.model_copy(update={"progress": str(progress or "")}))
+        self._deps.show_progress(self.lifecycle.spec.repository, progress)
 
     async def catch_up(self, *, vectors: bool = True) -> None:
         """Does what is due now, one thing after another, and returns."""
-        if time.time() >= self.life.check_at:
-            await self._survey()
+        if time.time() >= self.lifecycle.check_at:
+            await self._check()
         usable = vectors and self._model.embedder is not None
-        while step := self.life.next_step(time.time(), vectors=usable):
+        while step := self.lifecycle.next_step(time.time(), vectors=usable):
             await self._index(step)
 
     async def _run(self) -> None:
@@ -130,9 +138,9 @@ class Keeper:
                 self._woken.clear()
                 lanes = {lane: task for lane, task in lanes.items() if not task.done()}
                 now, started = time.time(), []
-                if "check" not in lanes and now >= self.life.check_at:
-                    self.life.checking()
-                    started.append(lanes.setdefault("check", tasks.create_task(self._survey())))
+                if "check" not in lanes and now >= self.lifecycle.check_at:
+                    self.lifecycle.check_started()
+                    started.append(lanes.setdefault("check", tasks.create_task(self._check())))
                 if "check" not in lanes and (step := self._next_step(now)):
                     lane = "slow" if step.upgrade else "quick"
                     if lane not in lanes and "quick" not in lanes:
@@ -140,47 +148,50 @@ class Keeper:
                 for task in started:
                     task.add_done_callback(lambda _: self.wake())
                 self._say_problem()
-                wait = math.inf if "check" in lanes else self.life.wake_at(now) - now
+                wait = math.inf if "check" in lanes else self.lifecycle.wake_at(now) - now
                 with suppress(TimeoutError):
                     async with asyncio.timeout(min(max(0, wait), 3600)):
                         await self._woken.wait()
 
-    def _next_step(self, now: float) -> Step | None:
-        if not self._model.settled and any(s.semantic for s in self.life.snapshots.values()):
+    def _next_step(self, now: float) -> IndexStep | None:
+        if not self._model.settled and any(s.semantic for s in self.lifecycle.snapshots.values()):
             return None  # Or a new commit would lose the vectors that it can reuse.
-        return self.life.next_step(now, vectors=self._model.embedder is not None)
+        return self.lifecycle.next_step(now, vectors=self._model.embedder is not None)
 
     def _say_problem(self) -> None:
-        life = self.life
-        problem = life.failure or life.emptiness or life.vectors_failure
-        said = str(problem or life.warning)
+        lifecycle = self.lifecycle
+        problem = lifecycle.failure or lifecycle.emptiness or lifecycle.vectors_failure
+        said = str(problem or lifecycle.warning)
         if said and said != self._last_said:
             log.log(
-                logging.ERROR if problem else logging.WARNING, "%s: %s", life.spec.repository, said
+                logging.ERROR if problem else logging.WARNING,
+                "%s: %s",
+                lifecycle.spec.repository,
+                said,
             )
         self._last_said = said
 
-    async def _survey(self) -> None:
-        life = self.life
-        life.checking()
-        with span("reconcile", {"gitmcp.tenant": life.tenant}, life.trace):
-            life.trace = traceparent()
+    async def _check(self) -> None:
+        lifecycle = self.lifecycle
+        lifecycle.check_started()
+        with span("reconcile", {"gitmcp.tenant": lifecycle.tenant}, lifecycle.trace):
+            lifecycle.trace = traceparent()
             try:
                 if not self._restored:  # Or what the store holds would be indexed again.
-                    store = self._shop.backend.store
-                    stored = await asyncio.to_thread(stored_snapshots, store, [life.owner])
-                    self.restore(stored[life.owner])
-                survey = await self._shop.inspector.survey(life, self._credential())
+                    store = self._deps.backend.store
+                    stored = await asyncio.to_thread(stored_snapshots, store, [lifecycle.owner])
+                    self.restore(stored[lifecycle.owner])
+                source_state = await self._deps.source_checker.check(lifecycle, self._credential())
             except Exception as error:
-                life.survey_failed(explained(error), time.time())
+                lifecycle.check_failed(as_gitmcp_error(error), time.time())
             else:
-                life.surveyed(survey, time.time())
-                self.requested.save(life.requested)
+                lifecycle.check_succeeded(source_state, time.time())
+                self.requested.save(lifecycle.requested)
         self.publish()
 
-    async def _index(self, step: Step) -> None:
-        life, inspector, started = self.life, self._shop.inspector, time.time()
-        task, replaces = life.task_for(step), life.snapshots.get(step.version)
+    async def _index(self, step: IndexStep) -> None:
+        lifecycle, source_checker, started = self.lifecycle, self._deps.source_checker, time.time()
+        task, replaces = lifecycle.task_for(step), lifecycle.snapshots.get(step.version)
 
         def report(progress: Progress) -> None:
             self._progress[step.upgrade] = progress
@@ -189,25 +200,27 @@ class Keeper:
         self.known.add(task.snapshot)
         self._building |= (needed := {task.snapshot, *task.reuse})
         try:
-            with span("index", task.attributes, life.trace):
-                spender = Spender(life.tenant, task.declared)
-                credential = await inspector.for_git(life.spec, self._credential(), spender)
-                async with inspector.paced(life.spec, credential, spender):
-                    ran = await self._shop.workers.run(task, credential, report, slow=step.upgrade)
+            with span("index", task.attributes, lifecycle.trace):
+                consumer = QuotaConsumer(lifecycle.tenant, task.declared)
+                credential = await source_checker.for_git(
+                    lifecycle.spec, self._credential(), consumer
+                )
+                async with source_checker.paced(lifecycle.spec, credential, consumer):
+                    ran = await self._deps.workers.run(task, credential, report, slow=step.upgrade)
                     result = ran.or_raise()
         except Exception as error:
-            failure = explained(error)
+            failure = as_gitmcp_error(error)
             result = IndexResult.failure(failure.reason, str(failure))
         self._building -= needed
         self._progress.pop(step.upgrade, None)
-        self._shop.metrics.ran(task, result, time.time() - started)
-        if step.upgrade and life.snapshots.get(step.version) != replaces:
+        self._deps.metrics.ran(task, result, time.time() - started)
+        if step.upgrade and lifecycle.snapshots.get(step.version) != replaces:
             # Its commit has been overtaken, but its vectors still count.
-            life.donor = task.snapshot
-        elif not life.is_shut:
-            life.indexed(task, result, time.time())
+            lifecycle.reuse_from = task.snapshot
+        elif not lifecycle.is_revoked:
+            lifecycle.indexed(task, result, time.time())
             if result.snapshot:
-                log.info("%s: indexed %s", life.spec.repository, describe(result.snapshot))
+                log.info("%s: indexed %s", lifecycle.spec.repository, describe(result.snapshot))
         self.publish()
 
     def _credential(self) -> Credential:

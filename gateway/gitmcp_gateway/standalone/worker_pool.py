@@ -22,7 +22,7 @@ _PRIORITY = 10
 _LOGGED = 8000
 
 
-class Workers:
+class WorkerPool:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         # Embedding a whole repository takes minutes, and no first snapshot should queue behind it.

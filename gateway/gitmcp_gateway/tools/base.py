@@ -6,12 +6,12 @@ from typing import Any, Protocol
 
 from gitmcp.replies.reply import Reply
 from gitmcp_gateway.endpoints import Target
-from gitmcp_gateway.query.repo_resolver import Asker, Found
-from gitmcp_gateway.query.service import Answerer
+from gitmcp_gateway.query.repo_resolver import Asker, ResolvedSnapshot
+from gitmcp_gateway.query.service import QueryService
 from gitmcp_gateway.tools.arguments import Arguments
 
 
-class Notes(Protocol):
+class AuditFields(Protocol):
     """What a tool tells the audit log."""
 
     repository: str
@@ -21,17 +21,17 @@ class Notes(Protocol):
 
 @dataclass(frozen=True)
 class Call:
-    answerer: Answerer
+    queries: QueryService
     asker: Asker
     target: Target | None
-    notes: Notes
+    notes: AuditFields
     default_ref: str | None = None
     """On `/docs`, where there is no target to hold it."""
 
-    async def find(self, used: list[Found], ref: str | None) -> Found:
+    async def find(self, used: list[ResolvedSnapshot], ref: str | None) -> ResolvedSnapshot:
         assert self.target is not None
         self.notes.repository = self.target.repository
-        found = await self.answerer.finder.find(self.asker, self.target, ref)
+        found = await self.queries.repos.find(self.asker, self.target, ref)
         self.notes.repository, self.notes.commit = found.record.repository, found.snapshot.commit
         used.append(found)
         return found

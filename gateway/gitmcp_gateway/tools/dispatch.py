@@ -12,7 +12,7 @@ from gitmcp.text.fencing import inline
 from gitmcp_gateway.endpoints import Endpoint
 from gitmcp_gateway.observability.recorder import CallRecord
 from gitmcp_gateway.query.repo_resolver import Asker
-from gitmcp_gateway.request_context import Visit
+from gitmcp_gateway.request_context import RequestContext
 from gitmcp_gateway.services import Services
 from gitmcp_gateway.tools.arguments import MIN_TOKENS, UrlArguments, schema_of
 from gitmcp_gateway.tools.base import Call
@@ -26,7 +26,7 @@ _URL_STATUS = {UrlBlocked: "blocked", FileNotFound: "not_found", RepositoryNotFo
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ToolResult:
     text: str
     failed: bool = False
     paths: tuple[str, ...] = ()
@@ -53,10 +53,12 @@ def describe_tools(endpoint: Endpoint) -> list[dict[str, Any]]:
     ]
 
 
-async def call_tool(services: Services, visit: Visit, name: str, given: object) -> Outcome:
+async def call_tool(
+    services: Services, context: RequestContext, name: str, given: object
+) -> ToolResult:
     """A tool's failure is an outcome. Raises `UnknownTool` only. Either way it is audited."""
-    assert visit.endpoint is not None
-    endpoint = visit.endpoint
+    assert context.endpoint is not None
+    endpoint = context.endpoint
     tool = tools_of(endpoint).get(name)
     record = CallRecord(
         tool.name if tool else "", repository=endpoint.target.repository if endpoint.target else ""
@@ -70,7 +72,7 @@ async def call_tool(services: Services, visit: Visit, name: str, given: object) 
         arguments = tool.arguments.parse(given)
         budget, record.query = arguments.budget, arguments.private_text
         call = Call(
-            services.answerer, Asker(*visit.admitted), endpoint.target, record, endpoint.ref
+            services.queries, Asker(*context.admitted), endpoint.target, record, endpoint.ref
         )
         try:
             async with asyncio.timeout(LONGEST_CALL):
@@ -79,25 +81,25 @@ async def call_tool(services: Services, visit: Visit, name: str, given: object) 
             raise Unavailable(f"The call took more than {LONGEST_CALL} s. Try again.") from None
         record.found, record.paths = reply.found, reply.paths
         text = reply.text + arguments.remark
-        outcome, status = Outcome(text, False, reply.paths, dict(reply.extra)), "success"
+        outcome, status = ToolResult(text, False, reply.paths, dict(reply.extra)), "success"
     except GitMcpError as error:
         record.reason = error.reason
         if tool is None:
-            services.witness.called(visit, record)
+            services.recorder.called(context, record)
             raise
         outcome, status = (
-            Outcome(clipped(str(error), budget) + (arguments.remark if arguments else ""), True),
+            ToolResult(clipped(str(error), budget) + (arguments.remark if arguments else ""), True),
             _URL_STATUS.get(type(error), "error"),
         )
     except Exception as error:
         record.reason = "InternalError"
         log_traceback(log, record.kind, error)
         outcome, status = (
-            Outcome("The server failed on this call. Its log has the cause.", True),
+            ToolResult("The server failed on this call. Its log has the cause.", True),
             "error",
         )
     if isinstance(arguments, UrlArguments):
         outcome.extra.update(url=arguments.url, status=status)
     record.size = len(outcome.text)
-    services.witness.called(visit, record)
+    services.recorder.called(context, record)
     return outcome

@@ -6,12 +6,12 @@ from typing import Any, cast
 from pydantic import create_model
 
 from gitmcp.errors import InvalidInput, StillIndexing
-from gitmcp.replies.multi_repo_search import across_reply
+from gitmcp.replies.multi_repo_search import multi_repo_reply
 from gitmcp.replies.reply import Reply, clipped
 from gitmcp.resources.repo import checked_repository
 from gitmcp.search.shortlist import shortlist
 from gitmcp_gateway.endpoints import Target
-from gitmcp_gateway.query.repo_resolver import Found
+from gitmcp_gateway.query.repo_resolver import ResolvedSnapshot
 from gitmcp_gateway.tools.arguments import Arguments, Name, SearchArguments
 from gitmcp_gateway.tools.base import Call, Tool
 from gitmcp_gateway.tools.repo_tools import COMPARE, FETCH, READ_FILE, SEARCH_CODE, SEARCH_DOCS
@@ -47,16 +47,16 @@ async def _search_all(
 ) -> Reply:
     if arguments.ref or arguments.path or (getattr(arguments, "page", None) or 1) > 1:
         raise InvalidInput("ref, path and page need owner and repo.")
-    answerer = call.answerer
+    queries = call.queries
 
-    async def attempt(used: list[Found]) -> Reply:
-        records = answerer.finder.visible(call.asker)
+    async def attempt(used: list[ResolvedSnapshot]) -> Reply:
+        records = queries.repos.visible(call.asker)
         records = [
             r
             for r in records
             if r.repository.lower().startswith(f"{owner}/".lower() if owner else "")
         ]
-        ready = {r.repository: Found(r, r.default) for r in records if r.default}
+        ready = {r.repository: ResolvedSnapshot(r, r.default) for r in records if r.default}
         if not ready:
             if any(record.state == "indexing" for record in records):
                 raise StillIndexing("Still indexing every repository here. Try again shortly.")
@@ -70,30 +70,30 @@ async def _search_all(
         }
         chosen = list(ready)
         if len(chosen) > SEARCHED_AT_ONCE:
-            chosen = await answerer.read(
+            chosen = await queries.read(
                 call.asker.tenant.name,
                 lambda: shortlist(profiles, arguments.query, SEARCHED_AT_ONCE),
             )
         used += [ready[name] for name in chosen]
-        embedder = None if code else await answerer.embedder([found.snapshot for found in used])
-        stale = [name for name in chosen if answerer.staleness(ready[name])]
+        embedder = None if code else await queries.embedder([found.snapshot for found in used])
+        stale = [name for name in chosen if queries.staleness(ready[name])]
         left_out = _left_out(chosen, stale, len(ready), len(records) - len(ready), arguments.budget)
 
         def compose() -> Reply:
-            views = [answerer.view(found.snapshot) for found in used]
-            return across_reply(
+            views = [queries.view(found.snapshot) for found in used]
+            return multi_repo_reply(
                 views, arguments.query, arguments.budget - len(left_out), embedder, code=code
             )
 
-        reply = await answerer.read(call.asker.tenant.name, compose)
+        reply = await queries.read(call.asker.tenant.name, compose)
         cited = sorted({path.partition(":")[0] for path in reply.paths} & ready.keys())
         for name in cited:
-            answerer.backend.usage.count(call.asker.tenant.name, name)
+            queries.backend.usage.count(call.asker.tenant.name, name)
         call.notes.repository = ",".join(cited)
         call.notes.commit = ",".join(ready[name].snapshot.commit for name in cited)
         return replace(reply, text=reply.text + left_out, extra={"searchQuery": arguments.query})
 
-    return await answerer.healing(attempt)
+    return await queries.with_recovery(attempt)
 
 
 def _left_out(searched: list[str], stale: list[str], ready: int, waiting: int, budget: int) -> str:

@@ -7,7 +7,7 @@ from functools import cache
 from importlib.resources import files
 
 from gitmcp.errors import GitMcpError
-from gitmcp.github.ledger import Spender
+from gitmcp.github.ledger import QuotaConsumer
 from gitmcp.github.repositories import search_public
 from gitmcp.replies.reply import Reply, clipped
 from gitmcp.text.fencing import inline
@@ -58,7 +58,7 @@ def _built_in_index() -> dict[str, str]:
 
 async def match_library(call: Call, arguments: LibraryArguments) -> Reply:
     library, spellings = arguments.library, _spellings(arguments.library)
-    records = sorted(call.answerer.finder.visible(call.asker), key=lambda record: record.on_demand)
+    records = sorted(call.queries.repos.visible(call.asker), key=lambda record: record.on_demand)
     indexes = _index([(r.repository, r.aliases) for r in records]), _built_in_index()
     exact = (index[spelling] for index in indexes for spelling in spellings if spelling in index)
     repository, found, trouble = next(exact, None), [], ""
@@ -93,11 +93,13 @@ async def _search_github(call: Call, library: str) -> list[str]:
     word = re.sub(r"[^a-z0-9.]+", "-", library.lower().rpartition("/")[2]).strip("-.")[:60]
     if not word:
         return []
-    found = await search_public(call.answerer.backend.github, word, Spender(call.asker.tenant.name))
+    found = await search_public(
+        call.queries.backend.github, word, QuotaConsumer(call.asker.tenant.name)
+    )
     return [
         r.full_name
         for r in found
-        if call.answerer.finder.could_serve(call.asker, Target(r.full_name))
+        if call.queries.repos.could_serve(call.asker, Target(r.full_name))
     ]
 
 
@@ -111,7 +113,7 @@ def _hit(call: Call, library: str, repository: str) -> Reply:
         "owner": owner,
         "repo": repo,
     }
-    if not call.answerer.finder.could_serve(call.asker, Target(repository)):
+    if not call.queries.repos.could_serve(call.asker, Target(repository)):
         match["served"] = False
     return Reply(json.dumps(match, ensure_ascii=False))
 

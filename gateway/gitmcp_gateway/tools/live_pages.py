@@ -20,12 +20,12 @@ from gitmcp.errors import (
 )
 from gitmcp.replies.reply import Reply
 from gitmcp.replies.web_page import web_page_reply
-from gitmcp.sources.site.scope import Area
+from gitmcp.sources.site.scope import SiteScope
 from gitmcp.telemetry.tracing import span
 from gitmcp.text.fencing import inline
 from gitmcp.web.fetcher import SECONDS, Fetcher
 from gitmcp.web.pages import WebPage, read_page
-from gitmcp.web.url_policy import Reach, authority_of, trusted_pages_host
+from gitmcp.web.url_policy import UrlPolicy, authority_of, trusted_pages_host
 from gitmcp_gateway.endpoints import Target
 from gitmcp_gateway.tools.arguments import PagedArguments
 from gitmcp_gateway.tools.base import Call
@@ -51,41 +51,41 @@ def parse_url(written: str) -> httpx.URL:
 
 def count_call(call: Call) -> None:
     """For the badge: a call on a repository's endpoint counts, wherever its answer came from."""
-    if record := call.target and call.answerer.finder.record(call.asker, call.target):
-        call.answerer.backend.usage.count(record.tenant, record.repository)
+    if record := call.target and call.queries.repos.record(call.asker, call.target):
+        call.queries.backend.usage.count(record.tenant, record.repository)
 
 
 async def fetch_page(call: Call, url: httpx.URL, trusted: tuple[str, ...] = ()) -> WebPage:
-    settings, tenant, finder = (
-        call.answerer.backend.settings,
+    settings, tenant, repos = (
+        call.queries.backend.settings,
         call.asker.tenant,
-        call.answerer.finder,
+        call.queries.repos,
     )
-    closed = [Area.around(site.location.lower()) for site in finder.hidden_sites(call.asker)]
+    closed = [SiteScope.around(site.location.lower()) for site in repos.hidden_sites(call.asker)]
 
-    def veto(hop: httpx.URL) -> None:
+    def extra_check(hop: httpx.URL) -> None:
         # A redirect, too, must not be a way around the caller's scope.
         named = repository_in(hop, settings)
-        if named and not finder.could_serve(call.asker, Target(named[0])):
+        if named and not repos.could_serve(call.asker, Target(named[0])):
             raise no_such_repository(named[0])
         address = str(hop.copy_with(query=None)).lower()
-        if hop.path != "/robots.txt" and any(area.holds(address) for area in closed):
+        if hop.path != "/robots.txt" and any(scope.holds(address) for scope in closed):
             raise _no_such_page(hop, 404)
 
-    reach = Reach(tenant.spec.url_fetch.allow, settings.private_ranges, trusted, veto)
-    key = (tenant.name, tuple(reach.hosts), trusted, str(url))
+    policy = UrlPolicy(tenant.spec.url_fetch.allow, settings.private_ranges, trusted, extra_check)
+    key = (tenant.name, tuple(policy.hosts), trusted, str(url))
 
     def fetch() -> WebPage:
         with _recent_lock:
             page = _recent.get(key)
         if page is None:
-            page = _fetched(reach, url)
+            page = _fetched(policy, url)
             with _recent_lock:
                 _recent[key] = page
-        reach.check_name(page.url)
+        policy.check_name(page.url)
         return page
 
-    reach.check_name(url)
+    policy.check_name(url)
     try:
         with span("web.fetch"):
             return await asyncio.wait_for(asyncio.wrap_future(_THREADS.submit(fetch)), 2 * SECONDS)
@@ -97,7 +97,7 @@ async def fetch_page(call: Call, url: httpx.URL, trusted: tuple[str, ...] = ()) 
 
 async def front_page(call: Call, place: str, arguments: PagedArguments) -> Reply:
     """A Pages site's introduction, from the site itself while its first crawl goes on."""
-    settings = call.answerer.backend.settings
+    settings = call.queries.backend.settings
     site = on_demand.pages_spec(place, settings).site or ""
     for name in ("llms.txt", "", "README.md"):
         try:
@@ -116,8 +116,8 @@ async def front_page(call: Call, place: str, arguments: PagedArguments) -> Reply
     raise StillIndexing(f"Still indexing {inline(site, 120)}. Try again in a few seconds.")
 
 
-def _fetched(reach: Reach, url: httpx.URL) -> WebPage:
-    with Fetcher(reach) as fetcher:
+def _fetched(policy: UrlPolicy, url: httpx.URL) -> WebPage:
+    with Fetcher(policy) as fetcher:
         fetched = fetcher.get(url)
     if fetched.status in (404, 410):
         raise _no_such_page(url, fetched.status)

@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from gitmcp.errors import StillIndexing
-from gitmcp.github.ledger import Spender
+from gitmcp.github.ledger import QuotaConsumer
 from gitmcp.replies.compare.changes import compare_reply
 from gitmcp.replies.entry_point import entry_point
 from gitmcp.replies.fetch import fetch_documentation
-from gitmcp.replies.other_versions import elsewhere_note
+from gitmcp.replies.other_versions import other_versions_note
 from gitmcp.replies.read import read_file
 from gitmcp.replies.reply import Reply
 from gitmcp.replies.search import code_reply, docs_reply
@@ -17,8 +17,8 @@ from gitmcp.replies.wiki import wiki_note
 from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.sources.git.refs import splits
 from gitmcp_gateway.endpoints import Target
-from gitmcp_gateway.query.github_snapshot import DirectSnapshot
-from gitmcp_gateway.query.repo_resolver import Found
+from gitmcp_gateway.query.github_snapshot import GitHubSnapshot
+from gitmcp_gateway.query.repo_resolver import ResolvedSnapshot
 from gitmcp_gateway.tools.arguments import (
     CodeSearchArguments,
     CompareArguments,
@@ -68,9 +68,9 @@ async def read(call: Call, arguments: ReadArguments) -> Reply:
 
 
 async def search_docs(call: Call, arguments: SearchArguments) -> Reply:
-    async def attempt(used: list[Found]) -> Reply:
+    async def attempt(used: list[ResolvedSnapshot]) -> Reply:
         found = await call.find(used, arguments.ref)
-        embedder = await call.answerer.embedder([found.snapshot])
+        embedder = await call.queries.embedder([found.snapshot])
 
         def compose(view: SnapshotView, folder: str, budget: int) -> Reply:
             path = path_within(view, folder, arguments.path or "")
@@ -81,7 +81,7 @@ async def search_docs(call: Call, arguments: SearchArguments) -> Reply:
 
         return await _search(call, found, arguments, compose, embedder and embedder.fingerprint)
 
-    return await call.answerer.healing(attempt)
+    return await call.queries.with_recovery(attempt)
 
 
 async def search_code(call: Call, arguments: CodeSearchArguments) -> Reply:
@@ -89,26 +89,28 @@ async def search_code(call: Call, arguments: CodeSearchArguments) -> Reply:
         path = path_within(view, folder, arguments.path or "")
         return code_reply(view, arguments.query, budget, arguments.page or 1, path)
 
-    async def attempt(used: list[Found]) -> Reply:
+    async def attempt(used: list[ResolvedSnapshot]) -> Reply:
         return await _search(call, await call.find(used, arguments.ref), arguments, compose)
 
-    return await call.answerer.healing(attempt)
+    return await call.queries.with_recovery(attempt)
 
 
 async def compare(call: Call, arguments: CompareArguments) -> Reply:
-    async def attempt(used: list[Found]) -> Reply:
+    async def attempt(used: list[ResolvedSnapshot]) -> Reply:
         old, new = await _both(call, used, arguments)
 
         def compose(view: SnapshotView, folder: str, budget: int) -> Reply:
-            before = call.answerer.view(old.snapshot)
+            before = call.queries.view(old.snapshot)
             return compare_reply(before, view, budget, arguments.query or "", folder)
 
         return await _answer(call, new, arguments, compose, old.snapshot.name)
 
-    return await call.answerer.healing(attempt)
+    return await call.queries.with_recovery(attempt)
 
 
-async def _both(call: Call, used: list[Found], arguments: CompareArguments) -> tuple[Found, Found]:
+async def _both(
+    call: Call, used: list[ResolvedSnapshot], arguments: CompareArguments
+) -> tuple[ResolvedSnapshot, ResolvedSnapshot]:
     try:
         old = await call.find(used, arguments.from_ref)
     except StillIndexing:
@@ -118,14 +120,18 @@ async def _both(call: Call, used: list[Found], arguments: CompareArguments) -> t
 
 
 async def _search(
-    call: Call, found: Found, arguments: SearchArguments, compose: Compose, model: object = None
+    call: Call,
+    found: ResolvedSnapshot,
+    arguments: SearchArguments,
+    compose: Compose,
+    model: object = None,
 ) -> Reply:
     others = [snapshot for snapshot in found.record.snapshots if snapshot != found.snapshot]
 
     def with_note(view: SnapshotView, folder: str, budget: int) -> Reply:
         note = ""
         if others and budget >= _ROOM_FOR_A_NOTE and not folder:
-            note = elsewhere_note(view, call.answerer.readable_views(others), arguments.query)
+            note = other_versions_note(view, call.queries.readable_views(others), arguments.query)
         note = f"\n\n{note}" if note else ""
         reply = compose(view, folder, budget - len(note))
         return replace(reply, text=reply.text + note)
@@ -136,16 +142,16 @@ async def _search(
 
 async def _answer(
     call: Call,
-    found: Found,
+    found: ResolvedSnapshot,
     arguments: RepoArguments | CompareArguments,
     compose: Compose,
     *inputs: object,
 ) -> Reply:
     def composed(budget: int) -> Reply:
-        view = call.answerer.view(found.snapshot)
+        view = call.queries.view(found.snapshot)
         return compose(view, folder_of(view, found.folder), budget)
 
-    answer = await call.answerer.cached(found, (arguments, inputs), arguments.budget, composed)
+    answer = await call.queries.cached(found, (arguments, inputs), arguments.budget, composed)
     call.notes.cache = answer.cache
     return answer.reply
 
@@ -158,42 +164,42 @@ async def _readable_at_once(
 ) -> Reply:
     """From the snapshot or, while an undeclared repository has none yet, from GitHub."""
 
-    async def attempt(used: list[Found]) -> Reply:
+    async def attempt(used: list[ResolvedSnapshot]) -> Reply:
         return await _answer(call, await call.find(used, arguments.ref), arguments, compose)
 
     try:
-        return await call.answerer.healing(attempt)
+        return await call.queries.with_recovery(attempt)
     except StillIndexing:
-        target, finder = call.target, call.answerer.finder
+        target, repos = call.target, call.queries.repos
         assert target is not None
-        record = finder.record(call.asker, target)
+        record = repos.record(call.asker, target)
         if target.pages or (record and (record.is_site or not record.on_demand)):
             raise
     direct, written = await _open_direct(call, target, arguments.ref or target.ref)
     call.notes.commit = direct.manifest.commit
-    call.answerer.backend.usage.count(call.asker.tenant.name, target.repository)
-    folder = await call.answerer.read(
+    call.queries.backend.usage.count(call.asker.tenant.name, target.repository)
+    folder = await call.queries.read(
         call.asker.tenant.name, lambda: folder_of(SnapshotView(direct), written)
     )
     for _ in range(_DIRECT_READS):  # An entry document may turn out to be empty.
-        path = await call.answerer.read(
+        path = await call.queries.read(
             call.asker.tenant.name, lambda: needed(SnapshotView(direct), folder) or ""
         )
         if direct.read(path) is None:
             await direct.load(path)
-    return await call.answerer.read(
+    return await call.queries.read(
         call.asker.tenant.name, lambda: compose(SnapshotView(direct), folder, arguments.budget)
     )
 
 
-async def _open_direct(call: Call, target: Target, ref: str | None) -> tuple[DirectSnapshot, str]:
+async def _open_direct(call: Call, target: Target, ref: str | None) -> tuple[GitHubSnapshot, str]:
     """With the folder that a `/tree/` URL names. Only GitHub can tell where its ref ends."""
-    backend, spender = call.answerer.backend, Spender(call.asker.tenant.name)
-    public = await call.answerer.finder.public_repository(call.asker, target.repository)
+    backend, consumer = call.queries.backend, QuotaConsumer(call.asker.tenant.name)
+    public = await call.queries.repos.public_repository(call.asker, target.repository)
 
-    async def at(version: str | None) -> DirectSnapshot:
-        return await DirectSnapshot.open(
-            backend.github, spender, public, target.repository, version, backend.settings
+    async def at(version: str | None) -> GitHubSnapshot:
+        return await GitHubSnapshot.open(
+            backend.github, consumer, public, target.repository, version, backend.settings
         )
 
     if not target.tree:

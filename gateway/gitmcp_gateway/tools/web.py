@@ -10,9 +10,9 @@ from gitmcp.errors import FileNotFound
 from gitmcp.replies.reply import Reply
 from gitmcp.replies.web_page import web_page_reply
 from gitmcp.sources.factory import name_on_host
-from gitmcp.sources.site.scope import Area
+from gitmcp.sources.site.scope import SiteScope
 from gitmcp_gateway.endpoints import Target
-from gitmcp_gateway.query.repo_resolver import Found
+from gitmcp_gateway.query.repo_resolver import ResolvedSnapshot
 from gitmcp_gateway.tools import repo_tools
 from gitmcp_gateway.tools.arguments import FetchArguments, ReadArguments, UrlArguments
 from gitmcp_gateway.tools.base import Call, Tool
@@ -50,10 +50,10 @@ async def _read(call: Call, path: str, arguments: UrlArguments, ref: str | None 
 
 def _sites_holding(call: Call, url: httpx.URL) -> list[Target]:
     """The narrowest first, then the endpoint's own, which may have moved to another address."""
-    finder = call.answerer.finder
-    own = call.target and finder.record(call.asker, call.target)
-    sites = [r for r in finder.visible(call.asker) if r.is_site and r.default and not url.query]
-    holding = [site for site in sites if Area.around(site.location).holds(str(url))]
+    repos = call.queries.repos
+    own = call.target and repos.record(call.asker, call.target)
+    sites = [r for r in repos.visible(call.asker) if r.is_site and r.default and not url.query]
+    holding = [site for site in sites if SiteScope.around(site.location).holds(str(url))]
     holding.sort(key=lambda site: -len(site.location))
     holding += [site for site in sites if site is own and site not in holding]
     return [Target(site.repository) for site in holding]
@@ -61,7 +61,7 @@ def _sites_holding(call: Call, url: httpx.URL) -> list[Target]:
 
 def _linked(call: Call, url: httpx.URL) -> tuple[Target, str | None] | None:
     """The repository that a URL leads into, and what follows its `/blob/`, if anything."""
-    settings = call.answerer.backend.settings
+    settings = call.queries.backend.settings
     named = repository_in(url, settings)
     if named is None or url.scheme not in ("http", "https"):
         return None
@@ -69,7 +69,7 @@ def _linked(call: Call, url: httpx.URL) -> tuple[Target, str | None] | None:
     # A repository may be served under a name other than its own.
     served = [
         record.repository
-        for record in call.answerer.finder.visible(call.asker)
+        for record in call.queries.repos.visible(call.asker)
         if (name_on_host(record.location, settings.github_url) or "").lower() == name.lower()
         and not record.is_site
     ]
@@ -81,7 +81,7 @@ def _linked(call: Call, url: httpx.URL) -> tuple[Target, str | None] | None:
 
 
 async def _read_linked(call: Call, target: Target, tree: str, arguments: UrlArguments) -> Reply:
-    used: list[Found] = []
+    used: list[ResolvedSnapshot] = []
     found = await replace(call, target=replace(target, tree=tree)).find(used, None)
     ref = found.snapshot.ref or found.snapshot.commit
     return await _read(replace(call, target=target), found.folder, arguments, ref)

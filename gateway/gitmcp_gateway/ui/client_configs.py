@@ -11,14 +11,14 @@ _BEARER = f"Bearer {KEY_PLACEHOLDER}"
 
 
 @dataclass(frozen=True)
-class Setup:
+class ClientConfig:
     client: str
     instruction: str
     place: str
     text: str
 
 
-def setups(name: str, url: str, *, needs_key: bool) -> list[Setup]:
+def setups(name: str, url: str, *, needs_key: bool) -> list[ClientConfig]:
     headers = {"headers": {"Authorization": _BEARER}} if needs_key else {}
     bridge = _bridge(url, needs_key)
     replace = f" Put your key in place of {KEY_PLACEHOLDER}." if needs_key else ""
@@ -27,63 +27,63 @@ def setups(name: str, url: str, *, needs_key: bool) -> list[Setup]:
         return _json({"mcpServers": {name: entry}})
 
     return [
-        Setup(
+        ClientConfig(
             "Claude Code",
             f"Run this in your project.{replace}",
             "Terminal",
             f"claude mcp add --transport http {name} {shlex.quote(url)}"
             + (f' --header "Authorization: {_BEARER}"' if needs_key else ""),
         ),
-        Setup(
+        ClientConfig(
             "Claude Desktop",
             f"Open Settings, Developer, Edit Config, and add this. It needs Node.js.{replace}",
             "claude_desktop_config.json",
             servers(bridge),
         ),
-        Setup(
+        ClientConfig(
             "Cursor",
             f"Add this for every project, or to .cursor/mcp.json for one.{replace}",
             "~/.cursor/mcp.json",
             servers({"url": url} | headers),
         ),
-        Setup(
+        ClientConfig(
             "VS Code",
             "Add this to your workspace." + (" VS Code asks for your key." if needs_key else ""),
             ".vscode/mcp.json",
             _json(_vs_code(name, url, needs_key)),
         ),
-        Setup(
+        ClientConfig(
             "Windsurf",
             f"Add this, then refresh Cascade's MCP servers.{replace}",
             "~/.codeium/windsurf/mcp_config.json",
             servers({"serverUrl": url} | headers),
         ),
-        Setup(
+        ClientConfig(
             "Cline",
             f"Open MCP Servers, Configure, and add this.{replace}",
             "cline_mcp_settings.json",
             servers({"type": "streamableHttp", "url": url} | headers),
         ),
-        Setup(
+        ClientConfig(
             "Codex",
             "Add this." + (" Export your key as GITMCP_KEY." if needs_key else ""),
             "~/.codex/config.toml",
             f"[mcp_servers.{name}]\nurl = {json.dumps(url)}"
             + ('\nbearer_token_env_var = "GITMCP_KEY"' if needs_key else ""),
         ),
-        Setup(
+        ClientConfig(
             "Augment Code",
             f"Import this in the MCP section of its settings. It needs Node.js.{replace}",
             "JSON",
             servers(bridge),
         ),
-        Setup(
+        ClientConfig(
             "Msty",
             f"Copy this, and import it as a tool from the clipboard. It needs Node.js.{replace}",
             "JSON",
             servers(bridge),
         ),
-        Setup(
+        ClientConfig(
             "Highlight AI",
             f"Add a custom plugin named {name}, with this SSE URL."
             + (" It must send your key as Authorization: Bearer." if needs_key else ""),

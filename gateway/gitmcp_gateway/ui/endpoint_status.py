@@ -10,14 +10,14 @@ from gitmcp.resources.repo import PublishedSnapshot
 from gitmcp.snapshot import FileEntry
 from gitmcp_gateway.endpoints import CHAT, ENDINGS, Endpoint
 from gitmcp_gateway.query.repo_resolver import Asker
-from gitmcp_gateway.query.service import Answerer
+from gitmcp_gateway.query.service import QueryService
 from gitmcp_gateway.tools.folder_scope import folder_of
 
 _SECONDS_FOR_A_VERSION = 2
 
 
 @dataclass
-class Subject:
+class EndpointStatus:
     endpoint: Endpoint
     """With no ending left in its tree."""
     state: str = ""
@@ -36,29 +36,31 @@ def state_of(record: RepoRecord) -> str:
     return "stale" if record.stale else "empty" if record.reason == "NothingIndexed" else "ready"
 
 
-async def subject_of(endpoint: Endpoint, answerer: Answerer, asker: Asker) -> Subject:
+async def endpoint_status(
+    endpoint: Endpoint, queries: QueryService, asker: Asker
+) -> EndpointStatus:
     """It adds no repository, but may ask for a version of one that is served."""
     target = endpoint.target
-    record = answerer.finder.record(asker, target) if target else None
-    subject = Subject(_without_ending(endpoint), record=record)
+    record = queries.repos.record(asker, target) if target else None
+    subject = EndpointStatus(_without_ending(endpoint), record=record)
     if target is None or record is None:
         return subject
     subject.state, subject.note = state_of(record), record.message or record.progress
     if record.default is None:
         return subject
     try:
-        found = await answerer.finder.find(asker, target, wait=_SECONDS_FOR_A_VERSION)
+        found = await queries.repos.find(asker, target, wait=_SECONDS_FOR_A_VERSION)
     except StillIndexing as error:
         return replace(subject, state="indexing", note=str(error))
     except GitMcpError as error:
         state = "missing" if isinstance(error, RefNotFound) else "failed"
         return replace(subject, state=state, note=str(error))
     subject.snapshot = found.snapshot
-    if stale := answerer.staleness(found):
+    if stale := queries.staleness(found):
         subject.state, subject.note = "stale", record.message if record.stale else stale
 
     def look_inside() -> None:
-        view = answerer.view(found.snapshot)
+        view = queries.view(found.snapshot)
         folder = folder_of(view, found.folder)
         if endpoint.ending and target.tree and folder == found.folder:
             subject.endpoint = replace(endpoint, ending="")  # A folder's name, or the ref's.
@@ -69,7 +71,7 @@ async def subject_of(endpoint: Endpoint, answerer: Answerer, asker: Asker) -> Su
 
     with suppress(GitMcpError):  # The page is of use without the store.
         try:
-            await answerer.read(asker.tenant.name, look_inside)
+            await queries.read(asker.tenant.name, look_inside)
         except FileNotFound as error:
             subject.state, subject.note = "missing", str(error)
     return subject

@@ -7,7 +7,7 @@ from urllib.parse import quote, urlencode, urlsplit
 from gitmcp.resources.common import DEFAULT_TENANT
 from gitmcp.resources.endpoint_urls import tenant_url
 from gitmcp_gateway.endpoints import ALL_REPOSITORIES, CHAT, Endpoint
-from gitmcp_gateway.request_context import AnyRequest, visit_of
+from gitmcp_gateway.request_context import AnyRequest, context_of
 from gitmcp_gateway.services import Services
 
 
@@ -22,7 +22,7 @@ class Links:
 
     @classmethod
     def of(cls, services: Services, request: AnyRequest) -> Self:
-        tenant, base = visit_of(request).tenant, services.base_url(request)
+        tenant, base = context_of(request).tenant, services.base_url(request)
         host, public = request.headers.get("host", ""), urlsplit(base)
         return cls(
             tenant.name if tenant else DEFAULT_TENANT,

@@ -17,7 +17,7 @@ from gitmcp_gateway.chat import conversation
 from gitmcp_gateway.endpoints import CHAT, Endpoint
 from gitmcp_gateway.observability.recorder import CallRecord
 from gitmcp_gateway.query.repo_resolver import Asker
-from gitmcp_gateway.request_context import AnyRequest, Refusal, visit_of
+from gitmcp_gateway.request_context import AnyRequest, HttpError, context_of
 from gitmcp_gateway.services import Services
 from gitmcp_gateway.tools.base import Call
 from gitmcp_gateway.tools.dispatch import describe_tools
@@ -25,7 +25,7 @@ from gitmcp_gateway.tools.names import server_name
 from gitmcp_gateway.tools.repo_tools import SEARCH_CODE, SEARCH_DOCS
 from gitmcp_gateway.tools.toolsets import tools_of
 from gitmcp_gateway.ui.client_configs import setups
-from gitmcp_gateway.ui.endpoint_status import state_of, subject_of
+from gitmcp_gateway.ui.endpoint_status import endpoint_status, state_of
 from gitmcp_gateway.ui.links import Links, chat_path
 from gitmcp_gateway.ui.pasted_urls import endpoint_for
 from gitmcp_gateway.ui.rendering import render
@@ -36,8 +36,8 @@ class _Pasted(BaseModel):
 
 
 async def home(services: Services, request: AnyRequest) -> Response[str]:
-    asker = Asker(*visit_of(request).admitted)
-    records = services.answerer.finder.visible(asker)
+    asker = Asker(*context_of(request).admitted)
+    records = services.queries.repos.visible(asker)
     return render(
         "home.html",
         links=Links.of(services, request),
@@ -49,10 +49,10 @@ async def home(services: Services, request: AnyRequest) -> Response[str]:
 
 
 async def endpoint(services: Services, request: AnyRequest) -> Response[str]:
-    visit, links = visit_of(request), Links.of(services, request)
-    assert visit.endpoint is not None
-    asker = Asker(*visit.admitted)
-    found = await subject_of(visit.endpoint, services.answerer, asker)
+    context, links = context_of(request), Links.of(services, request)
+    assert context.endpoint is not None
+    asker = Asker(*context.admitted)
+    found = await endpoint_status(context.endpoint, services.queries, asker)
     shown, record, target = found.endpoint, found.record, found.endpoint.target
     in_chat = shown.ending == CHAT or request.query_params.get("view") == CHAT
     subject: dict[str, Any] = {
@@ -86,7 +86,7 @@ async def endpoint(services: Services, request: AnyRequest) -> Response[str]:
     )
 
 
-def refusal(services: Services, request: AnyRequest, refused: Refusal) -> Response[str]:
+def refusal(services: Services, request: AnyRequest, refused: HttpError) -> Response[str]:
     links = Links.of(services, request)
     if refused.reason == "NoSuchTenant" and request.url.path == "/":
         return render("tenants.html", links=links)
@@ -102,18 +102,18 @@ def refusal(services: Services, request: AnyRequest, refused: Refusal) -> Respon
 
 async def convert(services: Services, request: AnyRequest) -> dict[str, Any]:
     """For the landing page's box."""
-    visit, links = visit_of(request), Links.of(services, request)
-    asker, finder = Asker(*visit.admitted), services.answerer.finder
+    context, links = context_of(request), Links.of(services, request)
+    asker, repos = Asker(*context.admitted), services.queries.repos
     try:
-        pasted = _Pasted.model_validate_json(visit.body).pasted
+        pasted = _Pasted.model_validate_json(context.body).pasted
     except ValidationError:
-        raise Refusal(400, "BadRequest", "Send a URL of up to 2,000 characters.") from None
-    found = await endpoint_for(pasted, Call(services.answerer, asker, None, CallRecord("")))
+        raise HttpError(400, "BadRequest", "Send a URL of up to 2,000 characters.") from None
+    found = await endpoint_for(pasted, Call(services.queries, asker, None, CallRecord("")))
     if found is None or found.target is None:
         return {
             "note": "That names no repository. Try github.com/owner/repo or owner.github.io/repo."
         }
-    name, is_served = found.target.repository, finder.could_serve(asker, found.target)
+    name, is_served = found.target.repository, repos.could_serve(asker, found.target)
     found = replace(found, ending="")
     return {
         "note": "" if is_served else f"{name} is not served here yet. Ask for it to be declared.",

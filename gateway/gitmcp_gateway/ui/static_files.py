@@ -6,8 +6,8 @@ from importlib.resources import files
 from litestar import Response, get
 from litestar.handlers import HTTPRouteHandler
 
-from gitmcp_gateway.access.guard import Rule
-from gitmcp_gateway.request_context import AnyRequest, Refusal
+from gitmcp_gateway.access.guard import AccessRule
+from gitmcp_gateway.request_context import AnyRequest, HttpError
 
 _MEDIA_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
@@ -21,11 +21,11 @@ def asset_route() -> HTTPRouteHandler:
     }
     tags = {name: f'"{hashlib.sha256(body).hexdigest()[:16]}"' for name, body in contents.items()}
 
-    @get("/static/{name:str}", rule=Rule.PUBLIC)
+    @get("/static/{name:str}", rule=AccessRule.PUBLIC)
     async def asset(request: AnyRequest) -> Response[bytes]:
         name = request.path_params["name"]
         if name not in contents:
-            raise Refusal(404, "NoSuchRoute", "No such file.")
+            raise HttpError(404, "NoSuchRoute", "No such file.")
         # Checked on each use, so a script is never older than the page that it runs on.
         headers = {"ETag": tags[name], "Cache-Control": "no-cache"}
         if tags[name] in request.headers.get("if-none-match", ""):

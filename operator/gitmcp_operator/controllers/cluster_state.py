@@ -14,7 +14,7 @@ from gitmcp.resources.repo import GitMcpRepo
 from gitmcp.resources.tenant import GitMcpTenant
 from gitmcp_operator.jobs.manifest import IndexJob
 from gitmcp_operator.kube.client import Object
-from gitmcp_operator.kube.informer import Mirror
+from gitmcp_operator.kube.informer import Informer
 from gitmcp_operator.settings import OperatorSettings
 
 R = TypeVar("R", GitMcpRepo, GitMcpTenant)
@@ -45,15 +45,15 @@ def parse_tenant(raw: Object) -> Parsed[GitMcpTenant]:
     return _parsed(GitMcpTenant, raw, {"namespaces": raw.get("spec", {}).get("namespaces")})
 
 
-class Cluster:
+class ClusterState:
     def __init__(self, settings: OperatorSettings) -> None:
         self._settings = settings
         self.on_repo: Callable[[str], None] = lambda key: None
         self.on_rules: Callable[[], None] = lambda: None
         """Something changed that may admit or refuse any repository."""
-        self.repos = Mirror(parse_repo, self._repo_changed)
-        self.tenants = Mirror(parse_tenant, self._tenant_changed)
-        self.jobs = Mirror(IndexJob.parse, self._job_changed)
+        self.repos = Informer(parse_repo, self._repo_changed)
+        self.tenants = Informer(parse_tenant, self._tenant_changed)
+        self.jobs = Informer(IndexJob.parse, self._job_changed)
         self.admission = Admission()
         self._outdated = True
 
@@ -108,7 +108,7 @@ class Cluster:
     def _repo_changed(
         self, key: str, before: Parsed[GitMcpRepo] | None, after: Parsed[GitMcpRepo] | None
     ) -> None:
-        if _edition(before) != _edition(after):
+        if _revision(before) != _revision(after):
             self._outdated = True
             self.on_rules()
         self.on_repo(key)
@@ -116,7 +116,7 @@ class Cluster:
     def _tenant_changed(
         self, name: str, before: Parsed[GitMcpTenant] | None, after: Parsed[GitMcpTenant] | None
     ) -> None:
-        self._outdated |= _edition(before) != _edition(after)
+        self._outdated |= _revision(before) != _revision(after)
         self.on_rules()
 
     def _job_changed(self, key: str, before: IndexJob | None, after: IndexJob | None) -> None:
@@ -124,7 +124,7 @@ class Cluster:
             self.on_repo(job.repo_key)
 
 
-def _edition(parsed: Parsed[R] | None) -> object:
+def _revision(parsed: Parsed[R] | None) -> object:
     """Changes with anything that admission depends on, and not with the status."""
     if parsed is None:
         return None

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gitmcp.control.lifecycle import Lifecycle, Step
+from gitmcp.control.lifecycle import IndexStep, Lifecycle
 from gitmcp.resources.common import GROUP
 from gitmcp.resources.repo import GitMcpRepo
 from gitmcp_operator.jobs.manifest import IndexJob
@@ -39,7 +39,7 @@ class CheckSource:
 
 @dataclass(frozen=True)
 class StartJob:
-    step: Step
+    step: IndexStep
 
 
 @dataclass(frozen=True)
@@ -52,23 +52,23 @@ Action = AddFinalizer | CleanUp | CancelJob | CollectJob | CheckSource | StartJo
 
 def decide(
     repo: GitMcpRepo | None,
-    life: Lifecycle | None,
+    lifecycle: Lifecycle | None,
     jobs: Sequence[IndexJob],
     *,
     checking: bool,
     now: float,
 ) -> Action:
-    """`life` is None unless the repository is admitted; `checking` while its source is asked."""
+    """`lifecycle` is None unless the repository is admitted; `checking` while its source is asked."""
     live = sorted((job for job in jobs if not job.deleting), key=lambda job: job.created)
     for position, job in enumerate(live):
-        if position > 0 or not _is_wanted(job, life):
+        if position > 0 or not _is_wanted(job, lifecycle):
             return CancelJob(job)
     if repo is None:
         return Wait()
     if repo.metadata.deletion_timestamp:
         # A Pod that is still stopping could write after the clean-up.
         return CleanUp() if FINALIZER in repo.metadata.finalizers and not jobs else Wait()
-    if life is None:
+    if lifecycle is None:
         return Wait()
     if FINALIZER not in repo.metadata.finalizers:
         return AddFinalizer()
@@ -76,17 +76,21 @@ def decide(
         return CollectJob(live[0])
     if repo.spec.suspend or checking:
         return Wait()
-    if now >= life.check_at:
+    if now >= lifecycle.check_at:
         return CheckSource()
-    if not live and (step := life.next_step(now)):
+    if not live and (step := lifecycle.next_step(now)):
         return StartJob(step)
-    return Wait(life.wake_at(now))
+    return Wait(lifecycle.wake_at(now))
 
 
-def _is_wanted(job: IndexJob, life: Lifecycle | None) -> bool:
+def _is_wanted(job: IndexJob, lifecycle: Lifecycle | None) -> bool:
     """One for an older commit runs on: with frequent pushes, none would otherwise ever finish."""
-    if life is None or job.task is None or not job.task.snapshot.startswith(f"{life.owner}-"):
+    if (
+        lifecycle is None
+        or job.task is None
+        or not job.task.snapshot.startswith(f"{lifecycle.owner}-")
+    ):
         return False
-    if life.is_shut:
+    if lifecycle.is_revoked:
         return False
-    return life.survey is None or job.task.version in life.survey.wanted
+    return lifecycle.source_state is None or job.task.version in lifecycle.source_state.wanted

@@ -16,8 +16,8 @@ from gitmcp.replies.cache import ReplyCache
 from gitmcp.resources.repo import GitMcpRepo
 from gitmcp.snapshot import SnapshotName
 from gitmcp.stores.base import Store
-from gitmcp_operator.controllers.cluster_state import Cluster
-from gitmcp_operator.controllers.tracker import Tracker
+from gitmcp_operator.controllers.cluster_state import ClusterState
+from gitmcp_operator.controllers.tracker import RepoTracker
 from gitmcp_operator.settings import OperatorSettings
 
 log = logging.getLogger(__name__)
@@ -27,15 +27,15 @@ _SECONDS_TO_SPREAD = 120
 
 
 @dataclass
-class Sweeper:
+class GarbageCollector:
     store: Store
     cache: ReplyCache
     usage: Usage
-    cluster: Cluster
-    tracker: Tracker
+    cluster: ClusterState
+    tracker: RepoTracker
     settings: OperatorSettings
     enqueue: Callable[[str], None]
-    _asleep: dict[str, float] = field(default_factory=dict)
+    _inactive: dict[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._retention = Retention(self.store, self.cache)
@@ -44,21 +44,21 @@ class Sweeper:
         grace, said = durations.seconds(self.settings.grace_period), ""
         while True:
             try:
-                await self.sweep(grace)
+                await self.collect(grace)
                 said = ""
             except StoreUnavailable as error:
                 if said != str(error):
                     log.warning("%s", said := str(error))
             await asyncio.sleep(min(30, max(0.5, grace / 4)))
 
-    async def sweep(self, grace: float) -> None:
+    async def collect(self, grace: float) -> None:
         published = self._published()  # Before the listing, so that each of these must be in it.
         stored = set(await asyncio.to_thread(self.store.names))
         self._forget(await asyncio.to_thread(self._lost, published - stored))
         await self._retention.expire(
             set(filter(SnapshotName.parse, stored)) - self._in_use(), grace
         )
-        await self._rest_idle(time.time())
+        await self._deactivate_idle(time.time())
 
     async def remove_all_of(self, repo: GitMcpRepo) -> None:
         await self._retention.delete_beginning(resource_digest(repo))
@@ -79,11 +79,15 @@ class Sweeper:
             self._forget({name})
 
     def _published(self) -> set[str]:
-        lives = (tracked.life for tracked in self.tracker.repos.values())
-        return {snapshot.name for life in lives for snapshot in life.snapshots.values()}
+        lifecycles = (tracked.lifecycle for tracked in self.tracker.repos.values())
+        return {
+            snapshot.name for lifecycle in lifecycles for snapshot in lifecycle.snapshots.values()
+        }
 
     def _in_use(self) -> set[str]:
-        names = self._published() | {tracked.life.donor for tracked in self.tracker.repos.values()}
+        names = self._published() | {
+            tracked.lifecycle.reuse_from for tracked in self.tracker.repos.values()
+        }
         for parsed in self.cluster.repos.items.values():
             names.update(snapshot.name for snapshot in parsed.resource.status.snapshots)
         for job in self.cluster.jobs.items.values():
@@ -104,20 +108,20 @@ class Sweeper:
 
     def _forget(self, names: Collection[str]) -> None:
         for key, tracked in self.tracker.repos.items() if names else ():
-            if any(snapshot.name in names for snapshot in tracked.life.snapshots.values()):
+            if any(snapshot.name in names for snapshot in tracked.lifecycle.snapshots.values()):
                 log.warning("%s: its snapshot is gone from the store, and is made again", key)
-                tracked.life.forget(names)
+                tracked.lifecycle.forget(names)
                 self.enqueue(key)
 
-    async def _rest_idle(self, now: float) -> None:
-        idle, asleep = durations.seconds(self.settings.idle_after), {}
+    async def _deactivate_idle(self, now: float) -> None:
+        idle, inactive = durations.seconds(self.settings.idle_after), {}
         for tracked in list(self.tracker.repos.values()):
-            life = tracked.life
-            last_call = self.usage.last_call(life.tenant, life.spec.repository)
-            for snapshot in list(life.snapshots.values()):
+            lifecycle = tracked.lifecycle
+            last_call = self.usage.last_call(lifecycle.tenant, lifecycle.spec.repository)
+            for snapshot in list(lifecycle.snapshots.values()):
                 if now - max(last_call, snapshot.created.timestamp()) > idle:
-                    if self._asleep.get(snapshot.name) != last_call:
+                    if self._inactive.get(snapshot.name) != last_call:
                         with suppress(SnapshotMissing):
                             await asyncio.to_thread(self.store.deactivate, snapshot.name)
-                    asleep[snapshot.name] = last_call
-        self._asleep = asleep
+                    inactive[snapshot.name] = last_call
+        self._inactive = inactive

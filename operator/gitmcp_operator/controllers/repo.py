@@ -7,9 +7,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from gitmcp.control.lifecycle import Step
+from gitmcp.control.lifecycle import IndexStep
 from gitmcp.control.metrics import IndexMetrics
-from gitmcp.control.source_checker import Inspector
+from gitmcp.control.source_checker import SourceChecker
 from gitmcp.errors import (
     AuthenticationFailed,
     GitMcpError,
@@ -17,16 +17,16 @@ from gitmcp.errors import (
     InvalidSecret,
     RepositoryNotFound,
     StoreUnavailable,
-    explained,
+    as_gitmcp_error,
 )
-from gitmcp.github.ledger import Spender
+from gitmcp.github.ledger import QuotaConsumer
 from gitmcp.indexing.task import IndexResult
 from gitmcp.resources.repo import GitMcpRepo
 from gitmcp.sources.credentials import Anonymous, Credential, from_secret
 from gitmcp.telemetry.tracing import span, traceparent
 from gitmcp_operator.controllers import decision
-from gitmcp_operator.controllers.cluster_state import Cluster
-from gitmcp_operator.controllers.garbage_collector import Sweeper
+from gitmcp_operator.controllers.cluster_state import ClusterState
+from gitmcp_operator.controllers.garbage_collector import GarbageCollector
 from gitmcp_operator.controllers.status import (
     DELETING,
     deleting_status,
@@ -34,25 +34,25 @@ from gitmcp_operator.controllers.status import (
     refused_status,
     served_status,
 )
-from gitmcp_operator.controllers.status_writer import Reporter
-from gitmcp_operator.controllers.tracker import RECONCILE_AT, Tracked, Tracker
+from gitmcp_operator.controllers.status_writer import StatusWriter
+from gitmcp_operator.controllers.tracker import RECONCILE_AT, RepoTracker, TrackedRepo
 from gitmcp_operator.jobs.manifest import IndexJob
 from gitmcp_operator.jobs.runner import JobRunner
-from gitmcp_operator.kube.client import REPOS, Kube, KubeError
+from gitmcp_operator.kube.client import REPOS, KubeClient, KubeError
 from gitmcp_operator.kube.secrets import SecretCache
 
 _API_RETRY = 5.0
 
 
 @dataclass(frozen=True)
-class Reconciler:
-    kube: Kube
-    cluster: Cluster
-    tracker: Tracker
+class RepoReconciler:
+    kube: KubeClient
+    cluster: ClusterState
+    tracker: RepoTracker
     runner: JobRunner
-    inspector: Inspector
-    reporter: Reporter
-    sweeper: Sweeper
+    source_checker: SourceChecker
+    status_writer: StatusWriter
+    collector: GarbageCollector
     metrics: IndexMetrics
     enqueue: Callable[[str], None]
     secrets: SecretCache = field(default_factory=SecretCache)
@@ -68,10 +68,10 @@ class Reconciler:
             and (asked := repo.metadata.annotations.get(RECONCILE_AT)) not in (None, tracked.asked)
         ):
             tracked.asked = asked
-            tracked.life.retry_now()
+            tracked.lifecycle.retry_now()
         action = decision.decide(
             repo,
-            tracked.life if tracked else None,
+            tracked.lifecycle if tracked else None,
             self.cluster.jobs_of(key),
             checking=bool(tracked and tracked.checking),
             now=time.time(),
@@ -79,22 +79,26 @@ class Reconciler:
         try:
             again = await self._perform(action, key, repo, tracked)
         except BaseException:
-            self.runner.leave_line(key)
+            self.runner.dequeue(key)
             raise
         finally:
-            self.runner.call_next(key)
+            self.runner.wake_next(key)
         await self._report(key)
         withdrawn = (repo := self.cluster.repo(key)) and repo.status.withdrawn
         expires = withdrawn.kept_until.timestamp() if withdrawn else 0
         return min(again, expires) if expires > time.time() else again
 
     async def _perform(
-        self, action: decision.Action, key: str, repo: GitMcpRepo | None, tracked: Tracked | None
+        self,
+        action: decision.Action,
+        key: str,
+        repo: GitMcpRepo | None,
+        tracked: TrackedRepo | None,
     ) -> float:
         if not isinstance(action, decision.StartJob | decision.CheckSource) and not (
             tracked and tracked.checking
         ):
-            self.runner.leave_line(key)
+            self.runner.dequeue(key)
         match action, repo, tracked:
             case decision.CancelJob(job), _, _:
                 await self.runner.remove(job)
@@ -103,21 +107,21 @@ class Reconciler:
             case decision.CleanUp(), GitMcpRepo(), _:
                 await self._clean_up(key)
                 return math.inf
-            case decision.CollectJob(job), _, Tracked() as tracked:
+            case decision.CollectJob(job), _, TrackedRepo() as tracked:
                 await self._collect(key, tracked, job)
-            case decision.CheckSource(), GitMcpRepo() as repo, Tracked() as tracked:
+            case decision.CheckSource(), GitMcpRepo() as repo, TrackedRepo() as tracked:
                 # In the background: a hung host must not delay a deletion.
-                self.runner.stand_aside(key)
-                tracked.life.checking()
+                self.runner.defer(key)
+                tracked.lifecycle.check_started()
                 tracked.check = asyncio.create_task(self._check(repo, tracked))
                 tracked.check.add_done_callback(lambda _: self.enqueue(key))
                 return math.inf
-            case decision.StartJob(step), GitMcpRepo() as repo, Tracked() as tracked:
-                if not self.runner.take_turn(key, tracked.life.tenant, slow=step.upgrade):
-                    return tracked.life.wake_at(time.time())
+            case decision.StartJob(step), GitMcpRepo() as repo, TrackedRepo() as tracked:
+                if not self.runner.acquire_slot(key, tracked.lifecycle.tenant, slow=step.upgrade):
+                    return tracked.lifecycle.wake_at(time.time())
                 await self._start(repo, tracked, step)
-            case decision.Wait(until), GitMcpRepo() as repo, Tracked() as tracked:
-                return min(until, await self._tend_secrets(repo, tracked))
+            case decision.Wait(until), GitMcpRepo() as repo, TrackedRepo() as tracked:
+                return min(until, await self._sync_secrets(repo, tracked))
             case _:
                 return math.inf
         return 0
@@ -127,80 +131,90 @@ class Reconciler:
         if (repo := self.cluster.repo(key)) is None:
             return
         try:
-            await self.sweeper.remove_all_of(repo)
+            await self.collector.remove_all_of(repo)
         except StoreUnavailable as error:
-            await self.reporter.report(repo, deleting_status(repo, error, time.time()))
+            await self.status_writer.report(repo, deleting_status(repo, error, time.time()))
             raise
         await self.runner.remove_kept(repo.metadata.uid)
         others = [name for name in repo.metadata.finalizers if name != decision.FINALIZER]
         await self._set_finalizers(repo, others)
 
-    async def _check(self, repo: GitMcpRepo, tracked: Tracked) -> None:
-        life, asked = tracked.life, tracked.asked
+    async def _check(self, repo: GitMcpRepo, tracked: TrackedRepo) -> None:
+        lifecycle, asked = tracked.lifecycle, tracked.asked
         with span(
-            "reconcile", {"gitmcp.tenant": life.tenant, "gitmcp.resource": repo.key}, life.trace
+            "reconcile",
+            {"gitmcp.tenant": lifecycle.tenant, "gitmcp.resource": repo.key},
+            lifecycle.trace,
         ):
-            life.trace = traceparent()
+            lifecycle.trace = traceparent()
             try:
-                survey = await self.inspector.survey(life, await self._credential(repo, tracked))
+                source_state = await self.source_checker.check(
+                    lifecycle, await self._credential(repo, tracked)
+                )
             except KubeError:
-                life.check_at = time.time() + _API_RETRY  # That says nothing of the source.
+                lifecycle.check_at = time.time() + _API_RETRY  # That says nothing of the source.
             except Exception as error:
-                life.survey_failed(explained(error), time.time())
+                lifecycle.check_failed(as_gitmcp_error(error), time.time())
             else:
-                life.surveyed(survey, time.time())
+                lifecycle.check_succeeded(source_state, time.time())
         tracked.handled = asked
 
-    async def _start(self, repo: GitMcpRepo, tracked: Tracked, step: Step) -> None:
-        task = tracked.life.task_for(step)
-        borrows = not repo.spec.secret_ref and await self.inspector.public.needs_token(repo.spec)
+    async def _start(self, repo: GitMcpRepo, tracked: TrackedRepo, step: IndexStep) -> None:
+        task = tracked.lifecycle.task_for(step)
+        borrows = not repo.spec.secret_ref and await self.source_checker.public.needs_token(
+            repo.spec
+        )
         try:
             await self.runner.start(
-                repo, task, slow=step.upgrade, trace=tracked.life.trace, borrows=borrows
+                repo, task, slow=step.upgrade, trace=tracked.lifecycle.trace, borrows=borrows
             )
         except KubeError as error:
             if not error.is_refusal:
                 raise
             message = f"Kubernetes refused the index Job: {error}. Check the chart's jobs values."
-            tracked.life.indexed(
+            tracked.lifecycle.indexed(
                 task, IndexResult.failure(IndexingFailed.__name__, message), time.time()
             )
 
-    async def _collect(self, key: str, tracked: Tracked, job: IndexJob) -> None:
+    async def _collect(self, key: str, tracked: TrackedRepo, job: IndexJob) -> None:
         assert job.task is not None
-        result, life = await self.runner.result(job), tracked.life
-        if not life.spec.secret_ref:
-            spender = Spender(life.tenant, job.task.declared)
+        result, lifecycle = await self.runner.result(job), tracked.lifecycle
+        if not lifecycle.spec.secret_ref:
+            consumer = QuotaConsumer(lifecycle.tenant, job.task.declared)
             try:
-                async with self.inspector.public.reviewed(life.spec, spender, job.needs_secret):
+                async with self.source_checker.public.reviewed(
+                    lifecycle.spec, consumer, job.needs_secret
+                ):
                     result.or_raise()
             except GitMcpError as error:
                 result = IndexResult.failure(error.reason, str(error))
-        life.indexed(job.task, result, time.time())
+        lifecycle.indexed(job.task, result, time.time())
         # The Job goes last: until the status has its result, it is the only record of it.
         await self._report(key)
         await (self.runner.keep if result.reason else self.runner.remove)(job)
         self.metrics.ran(job.task, result, time.time() - job.created)
 
-    async def _tend_secrets(self, repo: GitMcpRepo, tracked: Tracked) -> float:
+    async def _sync_secrets(self, repo: GitMcpRepo, tracked: TrackedRepo) -> float:
         """Hands a waiting Job its credential, and notices that a refused Secret has changed."""
-        life = tracked.life
+        lifecycle = tracked.lifecycle
         for job in filter(self.runner.lacks_secret, self.cluster.jobs_of(repo.key)):
             assert job.task is not None
             try:
                 credential = await self._credential(repo, tracked)
-                for_git = await self.inspector.for_git(
-                    life.spec, credential, Spender(life.tenant, job.task.declared)
+                for_git = await self.source_checker.for_git(
+                    lifecycle.spec, credential, QuotaConsumer(lifecycle.tenant, job.task.declared)
                 )
             except KubeError:
                 raise
             except GitMcpError as error:
-                life.indexed(job.task, IndexResult.failure(error.reason, str(error)), time.time())
+                lifecycle.indexed(
+                    job.task, IndexResult.failure(error.reason, str(error)), time.time()
+                )
                 await self.runner.remove(job)
                 return 0
             await self.runner.give_secret(job, for_git)
         refused = isinstance(
-            life.failure, AuthenticationFailed | InvalidSecret | RepositoryNotFound
+            lifecycle.failure, AuthenticationFailed | InvalidSecret | RepositoryNotFound
         )
         if not (repo.spec.secret_ref and refused) or repo.spec.suspend or tracked.checking:
             return math.inf
@@ -208,12 +222,12 @@ class Reconciler:
         with suppress(InvalidSecret):
             await self._credential(repo, tracked, polling=True)
             if tracked.secret_seen != tried:
-                life.retry_now()
+                lifecycle.retry_now()
                 return 0
         return time.time() + self.secrets.poll_interval
 
     async def _credential(
-        self, repo: GitMcpRepo, tracked: Tracked, *, polling: bool = False
+        self, repo: GitMcpRepo, tracked: TrackedRepo, *, polling: bool = False
     ) -> Credential:
         if repo.spec.secret_ref is None:
             return Anonymous()
@@ -232,22 +246,24 @@ class Reconciler:
             if decision.FINALIZER in repo.metadata.finalizers and not (
                 ready and ready.reason == DELETING
             ):
-                await self.reporter.report(repo, deleting_status(repo, None, time.time()))
+                await self.status_writer.report(repo, deleting_status(repo, None, time.time()))
         elif touched := self.tracker.follow():  # The rules changed while we waited.
             for each in touched | {key}:
                 self.enqueue(each)
         elif error := self.cluster.admission.refused.get(key):
-            await self.reporter.report(
+            await self.status_writer.report(
                 repo, refused_status(repo, error, time.time(), self.tracker.grace)
             )
         # Before the first check there is nothing new to say, so a restart writes nothing.
-        elif tracked and (tracked.life.survey or tracked.life.failure or repo.spec.suspend):
-            record = tracked.life.record()
+        elif tracked and (
+            tracked.lifecycle.source_state or tracked.lifecycle.failure or repo.spec.suspend
+        ):
+            record = tracked.lifecycle.record()
             queued = key in self.runner.waiting
             status = served_status(
-                repo, tracked.life, queued=queued, handled=tracked.handled, now=time.time()
+                repo, tracked.lifecycle, queued=queued, handled=tracked.handled, now=time.time()
             )
-            await self.reporter.report(repo, status)
+            await self.status_writer.report(repo, status)
             self.tracker.publish(key, tracked, record)
 
     async def _set_finalizers(self, repo: GitMcpRepo, finalizers: list[str]) -> None:

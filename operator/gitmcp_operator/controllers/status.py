@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 
 from gitmcp import durations
 from gitmcp.control.lifecycle import Lifecycle
-from gitmcp.control.source_state import DEFAULT
+from gitmcp.control.source_state import DEFAULT_VERSION
 from gitmcp.errors import GitMcpError
-from gitmcp.indexing.task import may_stand_in
+from gitmcp.indexing.task import is_same_source
 from gitmcp.resources.common import Condition
 from gitmcp.resources.endpoint_urls import endpoint_url
 from gitmcp.resources.repo import GitMcpRepo, PublishedSnapshot, RepoStatus, Withdrawn
@@ -20,7 +20,7 @@ _TIMES_EVERY = 3600
 """Or each check of each unchanged repository would be a write to etcd."""
 
 
-class Finding(NamedTuple):
+class ConditionDraft(NamedTuple):
     type: str
     status: Literal["True", "False"]
     reason: str
@@ -40,8 +40,8 @@ def deleting_status(repo: GitMcpRepo, obstacle: GitMcpError | None, now: float) 
     message = "It is no longer served. Its Jobs and snapshots are being deleted."
     if obstacle:
         message = f"It is no longer served, but its snapshots cannot be deleted yet. {obstacle}"
-    findings = [Finding(READY, "False", DELETING, message)]
-    conditions = _conditions(findings, repo.status.conditions, repo.metadata.generation, now)
+    drafts = [ConditionDraft(READY, "False", DELETING, message)]
+    conditions = _conditions(drafts, repo.status.conditions, repo.metadata.generation, now)
     return repo.status.model_copy(
         update={"conditions": conditions, "endpoint": None, "commit": None}
     )
@@ -52,31 +52,35 @@ def ready_condition(conditions: list[Condition]) -> Condition | None:
 
 
 def served_status(
-    repo: GitMcpRepo, life: Lifecycle, *, queued: bool, handled: str | None, now: float
+    repo: GitMcpRepo, lifecycle: Lifecycle, *, queued: bool, handled: str | None, now: float
 ) -> RepoStatus:
-    findings, generation = _findings(life, queued=queued), repo.metadata.generation
+    drafts, generation = _drafts(lifecycle, queued=queued), repo.metadata.generation
     # As in Flux, the generation is observed once it is served or stalled, not while it is retried.
-    settled = any((f.type, f.status) in ((READY, "True"), (STALLED, "True")) for f in findings)
-    default = life.snapshots.get(DEFAULT)
-    grace, earlier = durations.seconds(life.settings.grace_period), repo.status
+    settled = any((f.type, f.status) in ((READY, "True"), (STALLED, "True")) for f in drafts)
+    default = lifecycle.snapshots.get(DEFAULT_VERSION)
+    grace, earlier = durations.seconds(lifecycle.settings.grace_period), repo.status
     status = RepoStatus(
         observed_generation=generation if settled else repo.status.observed_generation,
-        conditions=_conditions(findings, repo.status.conditions, generation, now),
-        tenant=life.tenant,
-        endpoint=endpoint_url(life.settings.public_url or "", life.tenant, life.spec.repository),
+        conditions=_conditions(drafts, repo.status.conditions, generation, now),
+        tenant=lifecycle.tenant,
+        endpoint=endpoint_url(
+            lifecycle.settings.public_url or "", lifecycle.tenant, lifecycle.spec.repository
+        ),
         commit=default.commit if default else None,
-        snapshots=[life.snapshots[version] for version in sorted(life.snapshots)],
-        withdrawn=_withdrawn(earlier, life.owner, now, grace),
+        snapshots=[lifecycle.snapshots[version] for version in sorted(lifecycle.snapshots)],
+        withdrawn=_withdrawn(earlier, lifecycle.owner, now, grace),
         last_checked_at=earlier.last_checked_at,
         last_fresh_at=earlier.last_fresh_at,
-        repository_id=life.repository_id,
-        requested_refs=life.requested,
+        repository_id=lifecycle.repository_id,
+        requested_refs=lifecycle.requested,
         last_handled_reconcile_at=handled,
     )
     written = earlier.last_checked_at.timestamp() if earlier.last_checked_at else 0
-    if not life.attempted or (status == earlier and life.attempted - written < _TIMES_EVERY):
+    if not lifecycle.attempted or (
+        status == earlier and lifecycle.attempted - written < _TIMES_EVERY
+    ):
         return status
-    times = {"last_checked_at": life.attempted, "last_fresh_at": life.fresh}
+    times = {"last_checked_at": lifecycle.attempted, "last_fresh_at": lifecycle.fresh}
     return status.model_copy(update={name: _moment(t) if t else None for name, t in times.items()})
 
 
@@ -84,13 +88,13 @@ def tenant_status(
     tenant: GitMcpTenant, problem: GitMcpError | None, endpoint: str, repositories: int, now: float
 ) -> TenantStatus:
     warning = f" {OPEN_DESPITE_KEYS}" if tenant.spec.auth.ignores_credentials else ""
-    findings = [Finding(READY, "True", "Succeeded", f"The tenant is published.{warning}")]
+    drafts = [ConditionDraft(READY, "True", "Succeeded", f"The tenant is published.{warning}")]
     if problem:
-        findings = _stalled(problem) if problem.needs_person else [_not_ready(problem)]
+        drafts = _stalled(problem) if problem.permanent else [_not_ready(problem)]
     generation = tenant.metadata.generation
     return TenantStatus(
         observed_generation=generation,
-        conditions=_conditions(findings, tenant.status.conditions, generation, now),
+        conditions=_conditions(drafts, tenant.status.conditions, generation, now),
         endpoint=endpoint,
         repositories=repositories,
     )
@@ -100,7 +104,7 @@ def _withdrawn(status: RepoStatus, owner: str, now: float, grace: float) -> With
     """`owner` is empty for a resource that is refused."""
 
     def is_foreign(snapshot: PublishedSnapshot) -> bool:
-        return not owner or not may_stand_in(snapshot, owner)
+        return not owner or not is_same_source(snapshot, owner)
 
     if gone := list(filter(is_foreign, status.snapshots)):
         return Withdrawn(snapshots=gone, kept_until=_moment(now + grace))
@@ -113,26 +117,30 @@ def _moment(seconds: float) -> datetime:
     return datetime.fromtimestamp(int(seconds), UTC)
 
 
-def _findings(life: Lifecycle, *, queued: bool) -> list[Finding]:
-    default = life.snapshots.get(DEFAULT)
-    if life.spec.suspend:
+def _drafts(lifecycle: Lifecycle, *, queued: bool) -> list[ConditionDraft]:
+    default = lifecycle.snapshots.get(DEFAULT_VERSION)
+    if lifecycle.spec.suspend:
         if default is None:
-            return [Finding(READY, "False", "Suspended", "Set spec.suspend to false to index it.")]
+            return [
+                ConditionDraft(
+                    READY, "False", "Suspended", "Set spec.suspend to false to index it."
+                )
+            ]
         unchecked = f"Serving {short_commit(default.commit)}, unchecked."
-        return [Finding(READY, "True", "Suspended", unchecked)]
-    if failure := life.failure:
+        return [ConditionDraft(READY, "True", "Suspended", unchecked)]
+    if failure := lifecycle.failure:
         kept = f" Still serving {short_commit(default.commit)}." if default else ""
-        if failure.needs_person:
+        if failure.permanent:
             return _stalled(failure, kept)
-        retrying = Finding(RECONCILING, "True", "ProgressingWithRetry", "It is tried again.")
+        retrying = ConditionDraft(RECONCILING, "True", "ProgressingWithRetry", "It is tried again.")
         return [_not_ready(failure, kept), retrying]
 
-    assert life.survey is not None
+    assert lifecycle.source_state is not None
     progress = []
-    if step := next(life.steps(), None):
-        revision = life.survey.wanted[step.version]
+    if step := next(lifecycle.steps(), None):
+        revision = lifecycle.source_state.wanted[step.version]
         what = ref_at_commit(revision.ref, revision.commit)
-        if step.upgrade and (problem := life.vectors_failure):
+        if step.upgrade and (problem := lifecycle.vectors_failure):
             reason, message = problem.reason, f"Keyword search only. {problem}"
         elif queued:
             reason, message = "Queued", f"Waiting for a free Job to index {what}."
@@ -140,33 +148,37 @@ def _findings(life: Lifecycle, *, queued: bool) -> list[Finding]:
             reason, message = "Embedding", f"Keyword search works; making the vectors of {what}."
         else:
             reason, message = "Indexing", f"Indexing {what}."
-        progress = [Finding(RECONCILING, "True", reason, message)]
-    as_declared = default is not None and default.name.startswith(life.owner)
-    if default is None or not as_declared or not life.survey.declared <= life.snapshots.keys():
+        progress = [ConditionDraft(RECONCILING, "True", reason, message)]
+    as_declared = default is not None and default.name.startswith(lifecycle.owner)
+    if (
+        default is None
+        or not as_declared
+        or not lifecycle.source_state.declared <= lifecycle.snapshots.keys()
+    ):
         return [progress[0]._replace(type=READY, status="False"), *progress]
-    if emptiness := life.emptiness:
+    if emptiness := lifecycle.emptiness:
         return [_not_ready(emptiness), *progress] if progress else _stalled(emptiness)
-    serving = f"Serving {ref_at_commit(default.ref, default.commit)}. {life.warning}".rstrip()
-    return [Finding(READY, "True", "Succeeded", serving), *progress]
+    serving = f"Serving {ref_at_commit(default.ref, default.commit)}. {lifecycle.warning}".rstrip()
+    return [ConditionDraft(READY, "True", "Succeeded", serving), *progress]
 
 
-def _not_ready(error: GitMcpError, more: str = "") -> Finding:
-    return Finding(READY, "False", error.reason, f"{error}{more}")
+def _not_ready(error: GitMcpError, more: str = "") -> ConditionDraft:
+    return ConditionDraft(READY, "False", error.reason, f"{error}{more}")
 
 
-def _stalled(error: GitMcpError, more: str = "") -> list[Finding]:
-    return [_not_ready(error, more), Finding(STALLED, "True", error.reason, str(error))]
+def _stalled(error: GitMcpError, more: str = "") -> list[ConditionDraft]:
+    return [_not_ready(error, more), ConditionDraft(STALLED, "True", error.reason, str(error))]
 
 
 def _conditions(
-    findings: list[Finding], earlier: list[Condition], generation: int, now: float
+    drafts: list[ConditionDraft], earlier: list[Condition], generation: int, now: float
 ) -> list[Condition]:
     since = {(old.type, old.status): old.last_transition_time for old in earlier}
     return [
         Condition(
-            **finding._asdict(),
+            **draft._asdict(),
             observed_generation=generation,
-            last_transition_time=since.get(finding[:2], _moment(now)),
+            last_transition_time=since.get(draft[:2], _moment(now)),
         )
-        for finding in findings
+        for draft in drafts
     ]

@@ -9,9 +9,9 @@ from prometheus_client import CollectorRegistry, Counter
 from gitmcp.resources.common import Condition
 from gitmcp.resources.repo import GitMcpRepo, RepoStatus
 from gitmcp.resources.tenant import GitMcpTenant, TenantStatus
-from gitmcp_operator.controllers.cluster_state import Cluster
+from gitmcp_operator.controllers.cluster_state import ClusterState
 from gitmcp_operator.controllers.status import DELETING, ready_condition
-from gitmcp_operator.kube.client import EVENTS, REPOS, TENANTS, Kube, KubeError
+from gitmcp_operator.kube.client import EVENTS, REPOS, TENANTS, KubeClient, KubeError
 
 log = logging.getLogger(__name__)
 
@@ -19,8 +19,10 @@ _IN_PROGRESS = ("Indexing", "Queued", "Embedding", DELETING)
 _NORMAL = ("Succeeded", "Suspended")
 
 
-class Reporter:
-    def __init__(self, kube: Kube, cluster: Cluster, registry: CollectorRegistry) -> None:
+class StatusWriter:
+    def __init__(
+        self, kube: KubeClient, cluster: ClusterState, registry: CollectorRegistry
+    ) -> None:
         self._kube, self._cluster = kube, cluster
         self._writes = Counter(
             "gitmcp_operator_status_writes", "Statuses written.", registry=registry

@@ -9,11 +9,11 @@ from gitmcp.errors import GitMcpError, InvalidSecret, NamespaceClaimed
 from gitmcp.github.ledger import Ledger
 from gitmcp.resources.endpoint_urls import tenant_url
 from gitmcp.resources.tenant import GitMcpTenant, webhook_secret_in
-from gitmcp_operator.controllers.cluster_state import Cluster
+from gitmcp_operator.controllers.cluster_state import ClusterState
 from gitmcp_operator.controllers.status import tenant_status
-from gitmcp_operator.controllers.status_writer import Reporter
-from gitmcp_operator.controllers.tracker import Tracker
-from gitmcp_operator.kube.client import Kube
+from gitmcp_operator.controllers.status_writer import StatusWriter
+from gitmcp_operator.controllers.tracker import RepoTracker
+from gitmcp_operator.kube.client import KubeClient
 from gitmcp_operator.kube.secrets import read_secret
 from gitmcp_operator.settings import OperatorSettings
 
@@ -22,10 +22,10 @@ _SECRETS_EVERY = 10.0
 
 @dataclass(frozen=True)
 class TenantReconciler:
-    kube: Kube
-    cluster: Cluster
-    tracker: Tracker
-    reporter: Reporter
+    kube: KubeClient
+    cluster: ClusterState
+    tracker: RepoTracker
+    status_writer: StatusWriter
     ledger: Ledger
     settings: OperatorSettings
     enqueue: Callable[[str], None]
@@ -38,12 +38,14 @@ class TenantReconciler:
         lacking = await self._read_webhook_secrets(tenants)
         self.follow()
         self.tracker.publish_tenants()
-        served = Counter(t.life.tenant for t in self.tracker.repos.values() if not t.life.on_demand)
+        served = Counter(
+            t.lifecycle.tenant for t in self.tracker.repos.values() if not t.lifecycle.on_demand
+        )
         for name, parsed in list(self.cluster.tenants.items.items()):
             problem = parsed.invalid or self._lost_claim(parsed.resource) or lacking.get(name)
             url = tenant_url(self.settings.public_url or "", name)
             status = tenant_status(parsed.resource, problem, url, served[name], time.time())
-            await self.reporter.report(parsed.resource, status)
+            await self.status_writer.report(parsed.resource, status)
         return time.time() + _SECRETS_EVERY
 
     def follow(self) -> None:

@@ -12,11 +12,11 @@ from gitmcp import durations
 from gitmcp.catalog.memory import Catalog
 from gitmcp.catalog.records import RepoRecord, TenantRecord
 from gitmcp.control.lifecycle import Lifecycle
-from gitmcp.indexing.task import may_stand_in, owner_of
+from gitmcp.indexing.task import is_same_source, owner_of
 from gitmcp.resources.common import GROUP
 from gitmcp.resources.repo import GitMcpRepo
 from gitmcp.resources.tenant import GitMcpTenant
-from gitmcp_operator.controllers.cluster_state import Cluster
+from gitmcp_operator.controllers.cluster_state import ClusterState
 from gitmcp_operator.controllers.status import ready_condition
 from gitmcp_operator.settings import OperatorSettings
 
@@ -24,8 +24,8 @@ RECONCILE_AT = f"{GROUP}/reconcile-at"
 
 
 @dataclass
-class Tracked:
-    life: Lifecycle
+class TrackedRepo:
+    lifecycle: Lifecycle
     handled: str | None
     """The last reconcile-now annotation whose check has ended."""
     asked: str | None
@@ -38,11 +38,11 @@ class Tracked:
         return self.check is not None and not self.check.done()
 
 
-class Tracker:
-    def __init__(self, cluster: Cluster, catalog: Catalog, settings: OperatorSettings) -> None:
+class RepoTracker:
+    def __init__(self, cluster: ClusterState, catalog: Catalog, settings: OperatorSettings) -> None:
         self._cluster, self._catalog, self._settings = cluster, catalog, settings
         self.grace = durations.seconds(settings.grace_period)
-        self.repos: dict[str, Tracked] = {}
+        self.repos: dict[str, TrackedRepo] = {}
         self.webhook_secrets: dict[str, str] = {}
         self._verdicts: dict[str, object] = {}
 
@@ -67,7 +67,7 @@ class Tracker:
         for key in touched & admission.admitted.keys():
             repo = self._cluster.repos.items[key].resource
             self.repos[key] = self._track(repo, admission.admitted[key], earlier[key])
-            self._catalog.put(self.repos[key].life.record())
+            self._catalog.put(self.repos[key].lifecycle.record())
         self.publish_tenants()
         return touched
 
@@ -79,31 +79,33 @@ class Tracker:
             secret = self.webhook_secrets.get(name, "") if spec.webhook else ""
             self._catalog.put(TenantRecord(name=name, spec=spec, webhook_secret=secret))
 
-    def publish(self, key: str, tracked: Tracked, record: RepoRecord) -> None:
+    def publish(self, key: str, tracked: TrackedRepo, record: RepoRecord) -> None:
         if self.repos.get(key) is tracked:
             self._catalog.put(record)
 
-    def find(self, tenant: str, repository: str) -> tuple[str, Tracked] | None:
+    def find(self, tenant: str, repository: str) -> tuple[str, TrackedRepo] | None:
         key = self._cluster.admission.holders.get((tenant, repository.lower()), "")
         return (key, self.repos[key]) if key in self.repos else None
 
-    def _drop(self, key: str) -> Tracked | None:
+    def _drop(self, key: str) -> TrackedRepo | None:
         if tracked := self.repos.pop(key, None):
-            self._catalog.remove(tracked.life.tenant, tracked.life.spec.repository)
+            self._catalog.remove(tracked.lifecycle.tenant, tracked.lifecycle.spec.repository)
             if tracked.check:
                 tracked.check.cancel()
         return tracked
 
-    def _track(self, repo: GitMcpRepo, tenant: GitMcpTenant, earlier: Tracked | None) -> Tracked:
+    def _track(
+        self, repo: GitMcpRepo, tenant: GitMcpTenant, earlier: TrackedRepo | None
+    ) -> TrackedRepo:
         name, status = tenant.metadata.name, repo.status
         owner = owner_of(repo, name, self._settings)
         now, is_on_demand = time.time(), self._cluster.on_demand_tenant(repo) is not None
-        known = list(earlier.life.snapshots.values() if earlier else status.snapshots)
+        known = list(earlier.lifecycle.snapshots.values() if earlier else status.snapshots)
         if status.withdrawn and now < status.withdrawn.kept_until.timestamp():
             known = [*status.withdrawn.snapshots, *known]
-        snapshots = {s.version: s for s in known if may_stand_in(s, owner)}
+        snapshots = {s.version: s for s in known if is_same_source(s, owner)}
         ready = None if is_on_demand else ready_condition(status.conditions)
-        life = Lifecycle(
+        lifecycle = Lifecycle(
             repo.spec,
             name,
             owner,
@@ -118,4 +120,4 @@ class Tracker:
             fresh=status.last_fresh_at.timestamp() if snapshots and status.last_fresh_at else None,
         )
         handled = status.last_handled_reconcile_at
-        return Tracked(life, handled, asked=handled)
+        return TrackedRepo(lifecycle, handled, asked=handled)

@@ -15,10 +15,10 @@ from typing import Any
 import kopf
 
 from gitmcp.errors import Unavailable
-from gitmcp_operator.controllers.cluster_state import Cluster
+from gitmcp_operator.controllers.cluster_state import ClusterState
 from gitmcp_operator.jobs.manifest import RELEASE_LABEL
-from gitmcp_operator.kube.client import JOBS, REPOS, TENANTS, Kind, Kube, KubeError
-from gitmcp_operator.kube.informer import Mirror
+from gitmcp_operator.kube.client import JOBS, REPOS, TENANTS, Kind, KubeClient, KubeError
+from gitmcp_operator.kube.informer import Informer
 from gitmcp_operator.settings import OperatorSettings
 
 _TENANTS_EVERY = 1
@@ -27,7 +27,7 @@ _ALL_EVERY = 60
 
 
 class Watcher:
-    def __init__(self, kube: Kube, cluster: Cluster, settings: OperatorSettings) -> None:
+    def __init__(self, kube: KubeClient, cluster: ClusterState, settings: OperatorSettings) -> None:
         self._kube, self._cluster, self._settings = kube, cluster, settings
         self._tenants_listed = -math.inf
 
@@ -99,7 +99,7 @@ class Watcher:
         self,
         registry: kopf.OperatorRegistry,
         kind: Kind,
-        mirror: Mirror[Any],
+        informer: Informer[Any],
         labels: dict[str, str] | None = None,
     ) -> None:
         group, version = kind.api.split("/")
@@ -108,7 +108,7 @@ class Watcher:
             group, version, kind.plural, id=kind.plural, labels=labels, registry=registry
         )
         async def seen(event: kopf.RawEvent, **_: Any) -> None:
-            mirror.on_event(event["type"], dict(event["object"]))
+            informer.on_event(event["type"], dict(event["object"]))
 
 
 async def _repeat(listing: Callable[[], Awaitable[None]], seconds: float) -> None:

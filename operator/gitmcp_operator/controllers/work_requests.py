@@ -11,12 +11,12 @@ from gitmcp.catalog.memory import Catalog
 from gitmcp.catalog.usage import Usage
 from gitmcp.control import on_demand
 from gitmcp.control.tenant_policy import policy_violation
-from gitmcp.control.work_requests import RedisDesk, WorkRequest
-from gitmcp.redis.connection import RedisAway
-from gitmcp_operator.controllers.cluster_state import Cluster
-from gitmcp_operator.controllers.garbage_collector import Sweeper
-from gitmcp_operator.controllers.tracker import Tracker
-from gitmcp_operator.kube.client import REPOS, Kube, KubeError
+from gitmcp.control.work_requests import RedisWorkRequestQueue, WorkRequest
+from gitmcp.redis.connection import RedisUnavailable
+from gitmcp_operator.controllers.cluster_state import ClusterState
+from gitmcp_operator.controllers.garbage_collector import GarbageCollector
+from gitmcp_operator.controllers.tracker import RepoTracker
+from gitmcp_operator.kube.client import REPOS, KubeClient, KubeError
 from gitmcp_operator.settings import OperatorSettings
 
 log = logging.getLogger(__name__)
@@ -26,13 +26,13 @@ _LAPSE_CHECK = 2.0
 
 
 @dataclass(frozen=True)
-class Requests:
-    desk: RedisDesk
-    kube: Kube
-    cluster: Cluster
-    tracker: Tracker
+class WorkRequestHandler:
+    work_requests: RedisWorkRequestQueue
+    kube: KubeClient
+    cluster: ClusterState
+    tracker: RepoTracker
     catalog: Catalog
-    sweeper: Sweeper
+    collector: GarbageCollector
     usage: Usage
     settings: OperatorSettings
     enqueue: Callable[[str], None]
@@ -40,8 +40,8 @@ class Requests:
     async def serve(self) -> None:
         """A request that is lost is asked again by the next call, or covered by polling."""
         while True:
-            with suppress(RedisAway):
-                for request in await self.desk.take_all():
+            with suppress(RedisUnavailable):
+                for request in await self.work_requests.take_all():
                     try:
                         await self._handle(request)
                     except KubeError as error:
@@ -51,16 +51,16 @@ class Requests:
     async def retire(self) -> None:
         """Removes on-demand resources that are idle, displaced or no longer allowed."""
         while True:
-            with suppress(RedisAway, KubeError):
+            with suppress(RedisUnavailable, KubeError):
                 await self.usage.mirror()
-                for key in [key for key in self.cluster.repos.items if self._has_lapsed(key)]:
+                for key in [key for key in self.cluster.repos.items if self._has_expired(key)]:
                     await self.kube.delete(REPOS.path(*key.split("/")))
             await asyncio.sleep(_LAPSE_CHECK)
 
     async def _handle(self, request: WorkRequest) -> None:
         tenant = self.catalog.tenants.get(request.tenant)
         if request.kind == "missing":
-            await self.sweeper.reported_missing(request.detail)
+            await self.collector.reported_missing(request.detail)
         elif tenant is None:
             return
         elif request.kind in ("repository", "site"):
@@ -74,10 +74,10 @@ class Requests:
                 for key in self.tracker.follow():  # So that the next request finds it counted.
                     self.enqueue(key)
         elif found := self.tracker.find(request.tenant, request.repository):
-            on_demand.pass_on(request, found[1].life, tenant.spec, time.time())
+            on_demand.apply_request(request, found[1].lifecycle, tenant.spec, time.time())
             self.enqueue(found[0])
 
-    def _has_lapsed(self, key: str) -> bool:
+    def _has_expired(self, key: str) -> bool:
         repo = self.cluster.repos.items[key].resource
         name = self.cluster.on_demand_tenant(repo)
         if name is None or repo.metadata.deletion_timestamp:
@@ -90,5 +90,5 @@ class Requests:
         )
         last_call = self.usage.last_call(name, repo.spec.repository)
         return bool(
-            tenant and record and on_demand.has_lapsed(record, tenant.spec, last_call, time.time())
+            tenant and record and on_demand.has_expired(record, tenant.spec, last_call, time.time())
         )

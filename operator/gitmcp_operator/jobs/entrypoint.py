@@ -4,13 +4,13 @@ import asyncio
 import logging
 import os
 
-from gitmcp.control.source_checker import Inspector
+from gitmcp.control.source_checker import SourceChecker
 from gitmcp.errors import GitMcpError, InvalidInput, error_for
 from gitmcp.github.client import GitHubClient
-from gitmcp.github.ledger import Ledger, Spender
+from gitmcp.github.ledger import Ledger, QuotaConsumer
 from gitmcp.indexing.run import run_index
 from gitmcp.indexing.task import IndexResult, IndexTask
-from gitmcp.redis.atomic_store import Cells
+from gitmcp.redis.atomic_store import AtomicStore
 from gitmcp.redis.connection import RedisConnection
 from gitmcp.sources.credentials import GitCredential
 from gitmcp.sources.factory import open_source
@@ -45,12 +45,12 @@ async def _paced_run(
     task: IndexTask, credential: GitCredential, settings: OperatorSettings
 ) -> IndexResult:
     redis, store = RedisConnection.open(settings), open_store(settings)
-    inspector = Inspector(settings, GitHubClient(settings, Ledger(Cells(redis))))
+    source_checker = SourceChecker(settings, GitHubClient(settings, Ledger(AtomicStore(redis))))
     try:
         # The operator looks into a refusal, since only it can ask GitHub's API.
-        await inspector.pace(task.spec, credential, Spender(task.tenant, task.declared))
+        await source_checker.pace(task.spec, credential, QuotaConsumer(task.tenant, task.declared))
         source = open_source(task.spec, credential, settings, task.hosts)
-        async with inspector.resting_when_told(task.spec, credential):
+        async with source_checker.backoff_on_429(task.spec, credential):
             return run_index(task, source, store, settings).or_raise()
     except GitMcpError as error:
         return IndexResult.failure(error.reason, str(error))

@@ -10,7 +10,7 @@ from gitmcp.errors import InvalidInput
 from gitmcp.indexing.task import IndexResult, IndexTask
 from gitmcp.resources.repo import GitMcpRepo
 from gitmcp.sources.credentials import GitCredential
-from gitmcp_operator.controllers.cluster_state import Cluster
+from gitmcp_operator.controllers.cluster_state import ClusterState
 from gitmcp_operator.jobs.manifest import (
     FAILED_LABEL,
     RELEASE_LABEL,
@@ -19,8 +19,8 @@ from gitmcp_operator.jobs.manifest import (
     build_secret,
     result_of,
 )
-from gitmcp_operator.jobs.scheduler import Claim, Running, next_in_line
-from gitmcp_operator.kube.client import JOBS, PODS, SECRETS, Kube, Object
+from gitmcp_operator.jobs.scheduler import Running, SlotRequest, next_to_start
+from gitmcp_operator.kube.client import JOBS, PODS, SECRETS, KubeClient, Object
 from gitmcp_operator.settings import OperatorSettings
 
 log = logging.getLogger(__name__)
@@ -29,16 +29,16 @@ _KEPT = 3600
 
 
 class JobRunner:
-    def __init__(self, kube: Kube, cluster: Cluster, settings: OperatorSettings) -> None:
+    def __init__(self, kube: KubeClient, cluster: ClusterState, settings: OperatorSettings) -> None:
         self._kube, self._cluster, self._settings = kube, cluster, settings
         self._namespace = settings.namespace
         self._template = _read_template(settings)
-        self.waiting: dict[str, Claim] = {}
-        self._aside: set[str] = set()
-        self._starting: dict[str, Claim] = {}
+        self.waiting: dict[str, SlotRequest] = {}
+        self._deferred: set[str] = set()
+        self._starting: dict[str, SlotRequest] = {}
         self._last_started: dict[str, float] = {}
         self._given_secret: set[str] = set()
-        self.on_turn: Callable[[str], None] = lambda key: None
+        self.on_slot_free: Callable[[str], None] = lambda key: None
 
     async def adopt_owner(self) -> None:
         """Jobs belong to our Deployment, so that an uninstall takes them along."""
@@ -48,29 +48,29 @@ class JobRunner:
             reference = {"apiVersion": "apps/v1", "kind": "Deployment", **owner}
             self._template["metadata"]["ownerReferences"] = [reference]
 
-    def take_turn(self, key: str, tenant: str, *, slow: bool) -> bool:
+    def acquire_slot(self, key: str, tenant: str, *, slow: bool) -> bool:
         since = self.waiting[key].since if key in self.waiting else time.time()
-        self.waiting[key] = Claim(tenant, slow, since)
-        self._aside.discard(key)
+        self.waiting[key] = SlotRequest(tenant, slow, since)
+        self._deferred.discard(key)
         if self._next() != key:
             return False
         self._starting[key] = self.waiting.pop(key)
         self._last_started[tenant] = time.time()
         return True
 
-    def stand_aside(self, key: str) -> None:
+    def defer(self, key: str) -> None:
         """It keeps its place in the line, and others pass it until it asks for its turn again."""
-        self._aside.add(key)
+        self._deferred.add(key)
 
-    def leave_line(self, key: str) -> None:
+    def dequeue(self, key: str) -> None:
         self.waiting.pop(key, None)
-        self._aside.discard(key)
+        self._deferred.discard(key)
 
-    def call_next(self, done: str) -> None:
+    def wake_next(self, done: str) -> None:
         """After each reconcile, since any may have freed a place or left the line."""
         self._starting.pop(done, None)
         if (key := self._next()) is not None:
-            self.on_turn(key)
+            self.on_slot_free(key)
 
     async def start(
         self, repo: GitMcpRepo, task: IndexTask, *, slow: bool, trace: str, borrows: bool
@@ -128,12 +128,12 @@ class JobRunner:
             await self._kube.delete(JOBS.path(self._namespace, job["metadata"]["name"]))
 
     def _next(self) -> str | None:
-        ready = {key: claim for key, claim in self.waiting.items() if key not in self._aside}
+        ready = {key: claim for key, claim in self.waiting.items() if key not in self._deferred}
         if not ready:
             return None
         running: list[Running] = [j for j in self._cluster.jobs.items.values() if not j.finished]
         running += self._starting.values()
-        return next_in_line(ready, running, self._last_started, self._settings.max_jobs)
+        return next_to_start(ready, running, self._last_started, self._settings.max_jobs)
 
 
 def _read_template(settings: OperatorSettings) -> Object:

@@ -15,15 +15,15 @@ class Running(Protocol):
 
 
 @dataclass(frozen=True)
-class Claim:
+class SlotRequest:
     tenant: str
     slow: bool
     """It embeds a whole repository, which takes minutes."""
     since: float
 
 
-def next_in_line(
-    waiting: Mapping[str, Claim],
+def next_to_start(
+    waiting: Mapping[str, SlotRequest],
     running: Iterable[Running],
     last_started: Mapping[str, float],
     cap: int,

@@ -53,7 +53,7 @@ class KubeError(GitMcpError):
         return 400 <= self.status < 500 and self.status not in (401, 408, 409, 429)
 
 
-class Kube:
+class KubeClient:
     def __init__(self, api: Any) -> None:
         self._api = api
         self.configuration = api.configuration
@@ -148,7 +148,7 @@ def _error_in(status: int, content: bytes) -> KubeError:
 
 
 @asynccontextmanager
-async def connect() -> AsyncIterator[Kube]:
+async def connect() -> AsyncIterator[KubeClient]:
     """By KUBECONFIG if it is set, else as the Pod's ServiceAccount."""
     # aiohttp reads proxy settings in a thread, so busy threads would hold up the Lease's renewal.
     configuration = client.Configuration(client_session_kwargs={"trust_env": False})
@@ -162,4 +162,4 @@ async def connect() -> AsyncIterator[Kube]:
             f"Cannot reach Kubernetes: {error} Run in a Pod, or set KUBECONFIG."
         ) from None
     async with client.ApiClient(configuration) as api:
-        yield Kube(api)
+        yield KubeClient(api)

@@ -15,7 +15,7 @@ def key_of(raw: Object) -> str:
     return "/".join(filter(None, (metadata.get("namespace"), metadata["name"])))
 
 
-class Mirror(Generic[T]):
+class Informer(Generic[T]):
     """The three feeds race, so an object is replaced only by a later version of itself."""
 
     def __init__(

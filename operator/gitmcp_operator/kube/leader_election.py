@@ -12,14 +12,14 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from gitmcp import durations
-from gitmcp_operator.kube.client import LEASES, Kube, KubeError, Object
+from gitmcp_operator.kube.client import LEASES, KubeClient, KubeError, Object
 from gitmcp_operator.settings import OperatorSettings
 
 log = logging.getLogger(__name__)
 
 
 class Lease:
-    def __init__(self, kube: Kube, settings: OperatorSettings) -> None:
+    def __init__(self, kube: KubeClient, settings: OperatorSettings) -> None:
         self._kube = kube
         self._namespace, self._name = settings.namespace, settings.release
         self._path = LEASES.path(self._namespace, self._name)

@@ -7,7 +7,7 @@ import time
 from cachetools import TTLCache
 
 from gitmcp.errors import GitMcpError, InvalidSecret
-from gitmcp_operator.kube.client import SECRETS, Kube, KubeError
+from gitmcp_operator.kube.client import SECRETS, KubeClient, KubeError
 
 Reading = asyncio.Task[dict[str, str] | GitMcpError]
 
@@ -15,7 +15,7 @@ _FRESH, _KEPT = 5.0, 1200
 _POLLS_PER_SECOND = 4
 
 
-async def read_secret(kube: Kube, namespace: str, name: str) -> dict[str, str]:
+async def read_secret(kube: KubeClient, namespace: str, name: str) -> dict[str, str]:
     try:
         secret = await kube.get(SECRETS.path(namespace, name))
     except KubeError as error:
@@ -45,7 +45,7 @@ class SecretCache:
         return max(_FRESH, len(self._polled) / _POLLS_PER_SECOND)
 
     async def read(
-        self, kube: Kube, namespace: str, name: str, *, polling: bool = False
+        self, kube: KubeClient, namespace: str, name: str, *, polling: bool = False
     ) -> dict[str, str]:
         """`polling` is for a Secret that was refused, and is read until it is mended."""
         key, now = (namespace, name), time.monotonic()
@@ -60,7 +60,7 @@ class SecretCache:
         return result
 
 
-async def _attempt(kube: Kube, namespace: str, name: str) -> dict[str, str] | GitMcpError:
+async def _attempt(kube: KubeClient, namespace: str, name: str) -> dict[str, str] | GitMcpError:
     try:
         return await read_secret(kube, namespace, name)
     except GitMcpError as error:

@@ -10,7 +10,7 @@ from gitmcp.errors import (
     SourceUnreachable,
     StoreUnavailable,
 )
-from gitmcp.sources.credentials import Anonymous, GitCredential, UsersOwn
+from gitmcp.sources.credentials import AmbientCredential, Anonymous, GitCredential
 from gitmcp.text.git_urls import without_credentials
 
 # An error reaches a controller as text, by which it tells these causes.
@@ -22,7 +22,7 @@ def explain(printed: str, url: str, credential: GitCredential) -> GitMcpError:
     def says(pattern: str) -> bool:
         return re.search(pattern, printed, re.IGNORECASE) is not None
 
-    if isinstance(credential, UsersOwn):
+    if isinstance(credential, AmbientCredential):
         remedy = "check that `git ls-remote` opens it without a prompt"
     elif isinstance(credential, Anonymous):
         remedy = "declare it with a secretRef"
@@ -51,7 +51,7 @@ def explain(printed: str, url: str, credential: GitCredential) -> GitMcpError:
     asked_for_login = says("could not read (Username|Password)|terminal prompts disabled")
     if says(
         r"not found|does not appear to be a git|not exported|is this a git repo|error: 404"
-    ) or (asked_for_login and isinstance(credential, Anonymous | UsersOwn)):
+    ) or (asked_for_login and isinstance(credential, Anonymous | AmbientCredential)):
         cause = f" ({ASKS_FOR_LOGIN})" if asked_for_login else ""
         return RepositoryNotFound(
             f"No such repository, or no access to it: {url}{cause}. Check the name; "

@@ -15,7 +15,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from gitmcp.errors import InvalidInput, RepositoryTooLarge, SourceUnreachable
-from gitmcp.sources.credentials import GitCredential, Password, SshKey, UsersOwn
+from gitmcp.sources.credentials import AmbientCredential, GitCredential, Password, SshKey
 
 MAX_LISTING = 100_000_000
 LONGEST_LISTING = 60.0
@@ -137,7 +137,7 @@ def git_for(url: str, credential: GitCredential) -> Iterator[Git]:
     with tempfile.TemporaryDirectory(prefix="gitmcp-git-") as name:
         scratch = Path(name)
         config = dict(_CONFIG)
-        if isinstance(credential, UsersOwn):
+        if isinstance(credential, AmbientCredential):
             environment = {k: v for k, v in os.environ.items() if k not in _REPOSITORY_VARIABLES}
         else:
             environment = {key: os.environ[key] for key in _PASSED_ON if key in os.environ} | {

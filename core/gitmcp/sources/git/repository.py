@@ -8,7 +8,7 @@ from typing import IO
 
 from gitmcp.errors import RefNotFound, SourceUnreachable
 from gitmcp.sources.base import Revision, Tree, TreeFile
-from gitmcp.sources.credentials import GitCredential, UsersOwn
+from gitmcp.sources.credentials import AmbientCredential, GitCredential
 from gitmcp.sources.git.errors import cause_in, explain
 from gitmcp.sources.git.git_process import LONGEST_LISTING, Git, GitFailed, git_for
 from gitmcp.sources.git.redirects import is_redirect, moved_within_host
@@ -175,7 +175,7 @@ class LocalRepository(GitRepository):
     @contextmanager
     def _git(self) -> Iterator[Git]:
         try:
-            with git_for(self._url, UsersOwn()) as git:
+            with git_for(self._url, AmbientCredential()) as git:
                 yield git
         except GitFailed as failure:
             raise SourceUnreachable(

@@ -16,10 +16,10 @@ from dataclasses import replace
 import httpx
 
 from gitmcp.errors import GitMcpError, SourceUnreachable, UrlBlocked
-from gitmcp.sources.site.page_reader import Memory, Visit, visit
-from gitmcp.sources.site.scope import Area, stored_path
+from gitmcp.sources.site.page_reader import CrawlCache, CrawledPage, crawl_page
+from gitmcp.sources.site.scope import SiteScope, stored_path
 from gitmcp.web.fetcher import Fetcher
-from gitmcp.web.url_policy import Reach
+from gitmcp.web.url_policy import UrlPolicy
 
 LLMS_FULL = "llms-full.txt"
 MAX_TEXT_BYTES = 100_000_000
@@ -37,19 +37,25 @@ _NO_PAGE = re.compile(
     re.IGNORECASE,
 )
 
-Keep = Callable[[str, Visit], None]
+PageSink = Callable[[str, CrawledPage], None]
 """Is given each page's stored path, and the visit that holds its text."""
 
 
 class Crawl:
     def __init__(
-        self, start: str, reach: Reach, max_pages: int, seconds: float, earlier: Memory, keep: Keep
+        self,
+        start: str,
+        policy: UrlPolicy,
+        max_pages: int,
+        seconds: float,
+        earlier: CrawlCache,
+        keep: PageSink,
     ) -> None:
-        self._start, self._reach, self._max_pages = start, reach, max_pages
+        self._start, self._policy, self._max_pages = start, policy, max_pages
         self._deadline = time.monotonic() + seconds
         self._earlier, self._keep = earlier, keep
-        self.area = Area.around(start)
-        self.memory = Memory()
+        self.scope = SiteScope.around(start)
+        self.cache = CrawlCache()
         self.digests: dict[str, bytes] = {}
         """Of each page that is kept, by stored path."""
         self.paths: dict[str, str] = {}
@@ -57,7 +63,7 @@ class Crawl:
         self.faults: dict[str, GitMcpError] = {}
         self.refusal: UrlBlocked | None = None
         self.ran_out_of_time = False
-        self.abandoned = threading.Event()
+        self.cancelled = threading.Event()
         self._waiting: deque[str] = deque()
         self._known: set[str] = set()
         self._by_words: dict[bytes, str] = {}
@@ -66,36 +72,36 @@ class Crawl:
 
     @property
     def digest(self) -> str:
-        whole = hashlib.sha256(self.area.root.encode())
+        whole = hashlib.sha256(self.scope.root.encode())
         for path, digest in sorted(self.digests.items()):
             whole.update(path.encode() + b"\0" + digest)
         return whole.hexdigest()
 
     def run(self) -> None:
         with ExitStack() as stack:
-            fetchers = [stack.enter_context(Fetcher(self._reach)) for _ in range(_AT_ONCE)]
+            fetchers = [stack.enter_context(Fetcher(self._policy)) for _ in range(_AT_ONCE)]
             threads = stack.enter_context(ThreadPoolExecutor(_AT_ONCE, "crawl"))
             self._begin(fetchers[0])
             while self._waiting and self._may_go_on():
                 urls = [self._waiting.popleft() for _ in range(min(_AT_ONCE, len(self._waiting)))]
-                visits = threads.map(visit, fetchers, urls, map(self._earlier.recall, urls))
-                for url, outcome in zip(urls, visits, strict=True):
+                crawled = threads.map(crawl_page, fetchers, urls, map(self._earlier.get, urls))
+                for url, outcome in zip(urls, crawled, strict=True):
                     self._take(url, outcome)
 
     def _begin(self, fetcher: Fetcher) -> None:
-        front = visit(fetcher, self._start, self._earlier.recall(self._start))
+        front = crawl_page(fetcher, self._start, self._earlier.get(self._start))
         if isinstance(front, SourceUnreachable):
             raise front
-        if isinstance(front, Visit) and not self.area.holds(front.url):
+        if isinstance(front, CrawledPage) and not self.scope.holds(front.url):
             # As Pages leads to a custom domain, and `latest` to a version.
-            self.area = Area.around(front.url)
-        root = self.area.root
-        self._known.add(self.area.own(self._start) or self._start)
+            self.scope = SiteScope.around(front.url)
+        root = self.scope.root
+        self._known.add(self.scope.own(self._start) or self._start)
         listed: list[str] = []
         for url in (f"{root}llms.txt", root + LLMS_FULL):
             if url not in self._known:
                 self._known.add(url)
-                found = visit(fetcher, url, self._earlier.recall(url))
+                found = crawl_page(fetcher, url, self._earlier.get(url))
                 listed += self._take(url, found, follow=False)
         linked = self._take(self._start, front, follow=False)
         self._follow(listed)
@@ -103,11 +109,11 @@ class Crawl:
         self._follow(linked)
 
     def _read_sitemaps(self, fetcher: Fetcher) -> None:
-        root = httpx.URL(self.area.root)
+        root = httpx.URL(self.scope.root)
         sitemaps = [f"{root}sitemap.xml"]
         with suppress(UrlBlocked):
             sitemaps += sorted(fetcher.robots(root).sitemaps)
-        host, read = Area(str(root.copy_with(path="/"))), set[str]()
+        host, read = SiteScope(str(root.copy_with(path="/"))), set[str]()
         for written in sitemaps:  # An index adds to them.
             url = host.own(written)
             if url is None or url in read:
@@ -115,12 +121,12 @@ class Crawl:
             if len(read) >= _MAX_SITEMAPS or not self._may_go_on():
                 return
             read.add(url)
-            found = visit(fetcher, url, self._earlier.recall(url), is_sitemap=True)
+            found = crawl_page(fetcher, url, self._earlier.get(url), is_sitemap=True)
             self._take(url, found)
-            sitemaps += found.sitemaps if isinstance(found, Visit) else ()
+            sitemaps += found.sitemaps if isinstance(found, CrawledPage) else ()
 
     def _may_go_on(self) -> bool:
-        if self.abandoned.is_set():
+        if self.cancelled.is_set():
             raise SourceUnreachable("The site's check was called off.")
         if len(self.faults) > _MAX_FAULTS:
             raise next(iter(self.faults.values()))
@@ -131,18 +137,18 @@ class Crawl:
         return len(self.digests) < self._max_pages and self._bytes < MAX_TEXT_BYTES
 
     def _take(
-        self, url: str, outcome: Visit | GitMcpError | None, *, follow: bool = True
+        self, url: str, outcome: CrawledPage | GitMcpError | None, *, follow: bool = True
     ) -> list[str]:
         """Returns the links that lead on within the site."""
         if isinstance(outcome, UrlBlocked):
             self.refusal = self.refusal or outcome
         elif isinstance(outcome, GitMcpError):
             self.faults[url] = outcome
-        if not isinstance(outcome, Visit):
+        if not isinstance(outcome, CrawledPage):
             return []
         own = {
-            self.area.root + rest
-            for rest in map(self.area.inside, outcome.links)
+            self.scope.root + rest
+            for rest in map(self.scope.inside, outcome.links)
             if rest is not None and len(rest) < _LONGEST_PATH and not _NO_PAGE.search(rest)
         }
         links = sorted(own, key=_shallow_first)[: self._max_urls]
@@ -151,8 +157,8 @@ class Crawl:
         links_known = not follow or self._known.issuperset(links)
         # Links beyond the limit are not kept, so such a page has to be read whole each time.
         whole = outcome if links_known else replace(outcome, conditions=(), body_digest=b"")
-        self.memory.keep(url, whole, links if links_known else ())
-        if outcome.digest and (stem := self.area.stem(outcome.url)):
+        self.cache.keep(url, whole, links if links_known else ())
+        if outcome.digest and (stem := self.scope.stem(outcome.url)):
             self._store(url, stem, outcome)
         return links
 
@@ -166,7 +172,7 @@ class Crawl:
                 self._known.add(link)
                 self._waiting.append(link)
 
-    def _store(self, url: str, stem: str, page: Visit) -> None:
+    def _store(self, url: str, stem: str, page: CrawledPage) -> None:
         path = self._by_words.get(page.words_digest)
         if path is None and stem in self.paths and page.converted == (stem in self._as_written):
             path = self.paths[stem]  # One page, as Markdown and as HTML.
@@ -179,11 +185,11 @@ class Crawl:
             if not page.converted:
                 self._as_written.add(stem)
             self._keep(path, page)
-        for name in (self.area.own(url), self.area.own(page.url), stem):
+        for name in (self.scope.own(url), self.scope.own(page.url), stem):
             if name:
                 self.paths.setdefault(name, path)
 
-    def _free_path(self, stem: str, page: Visit) -> str:
+    def _free_path(self, stem: str, page: CrawledPage) -> str:
         path, number = stored_path(stem, converted=page.converted), 1
         while path in self.digests:
             number += 1

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 from urllib.parse import urljoin
 
 from gitmcp.snapshot import RESERVED
-from gitmcp.sources.site.scope import Area
+from gitmcp.sources.site.scope import SiteScope
 from gitmcp.stores.base import Snapshot
 
 ORIGINS_PATH = f"{RESERVED}origins.json"
@@ -21,7 +21,7 @@ class Origin(NamedTuple):
 
 @dataclass
 class Origins:
-    area: Area
+    scope: SiteScope
     pages: dict[str, Origin] = field(default_factory=dict)
     """By stored path."""
     paths: dict[str, str] = field(default_factory=dict)
@@ -30,17 +30,19 @@ class Origins:
     def path_of(self, link: str) -> str | None:
         """For a URL, or a link as the front page or `llms.txt` would write it."""
         try:
-            url = urljoin(self.area.root, link.strip().strip("`<>"))
+            url = urljoin(self.scope.root, link.strip().strip("`<>"))
         except ValueError:
             return None
-        return self.paths.get(self.area.own(url) or "") or self.paths.get(self.area.stem(url) or "")
+        return self.paths.get(self.scope.own(url) or "") or self.paths.get(
+            self.scope.stem(url) or ""
+        )
 
     def dump(self) -> str:
-        return json.dumps([self.area.root, self.pages, self.paths], separators=(",", ":"))
+        return json.dumps([self.scope.root, self.pages, self.paths], separators=(",", ":"))
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> Self | None:
         if (stored := snapshot.read(ORIGINS_PATH)) is None:
             return None
         root, pages, paths = json.loads(stored)
-        return cls(Area(root), {path: Origin(*row) for path, row in pages.items()}, paths)
+        return cls(SiteScope(root), {path: Origin(*row) for path, row in pages.items()}, paths)

@@ -22,7 +22,7 @@ _CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
 
 @dataclass(frozen=True, slots=True)
-class Visit:
+class CrawledPage:
     url: str
     """After any redirects."""
     conditions: tuple[tuple[str, str], ...] = ()
@@ -38,28 +38,28 @@ class Visit:
     text: str = ""
 
 
-class Memory:
+class CrawlCache:
     """Visits without their text. Every page links to the same menu, so links are kept as bits."""
 
     def __init__(self) -> None:
         self._numbers: dict[str, int] = {}
-        self._visits: dict[str, tuple[Visit, int]] = {}
+        self._pages: dict[str, tuple[CrawledPage, int]] = {}
 
-    def keep(self, url: str, visit: Visit, links: Iterable[str]) -> None:
+    def keep(self, url: str, crawl_page: CrawledPage, links: Iterable[str]) -> None:
         bits = sum({1 << self._numbers.setdefault(link, len(self._numbers)) for link in links})
-        self._visits[url] = replace(visit, links=(), text=""), bits
+        self._pages[url] = replace(crawl_page, links=(), text=""), bits
 
-    def recall(self, url: str) -> Visit | None:
-        if url not in self._visits:
+    def get(self, url: str) -> CrawledPage | None:
+        if url not in self._pages:
             return None
-        visit, bits = self._visits[url]
+        crawl_page, bits = self._pages[url]
         flags = zip(self._numbers, reversed(f"{bits:b}"), strict=False)
-        return replace(visit, links=tuple(link for link, flag in flags if flag == "1"))
+        return replace(crawl_page, links=tuple(link for link, flag in flags if flag == "1"))
 
 
-def visit(
-    fetcher: Fetcher, url: str, earlier: Visit | None, *, is_sitemap: bool = False
-) -> Visit | GitMcpError | None:
+def crawl_page(
+    fetcher: Fetcher, url: str, earlier: CrawledPage | None, *, is_sitemap: bool = False
+) -> CrawledPage | GitMcpError | None:
     """None if nothing is there. An error is returned, since one page's does not end a crawl."""
     try:
         try:
@@ -80,7 +80,7 @@ def visit(
         for header, condition in _CONDITIONS.items()
         if 0 < len(value := fetched.headers.get(header, "")) < 200 and value.isascii()
     )
-    seen = Visit(str(fetched.url), conditions, _digest(fetched.body))
+    seen = CrawledPage(str(fetched.url), conditions, _digest(fetched.body))
     if earlier and (earlier.url, earlier.body_digest) == (seen.url, seen.body_digest):
         return replace(earlier, conditions=conditions)
     if is_sitemap:
@@ -89,7 +89,7 @@ def visit(
     return _with_page(seen, fetched)
 
 
-def _get(fetcher: Fetcher, url: str, earlier: Visit | None) -> Fetched:
+def _get(fetcher: Fetcher, url: str, earlier: CrawledPage | None) -> Fetched:
     fetched = fetcher.get(httpx.URL(url), dict(earlier.conditions) if earlier else None)
     if fetched.status == 304 and earlier and earlier.url != str(fetched.url):
         fetched = fetcher.get(httpx.URL(url))  # The conditions were another page's.
@@ -102,7 +102,7 @@ def _get(fetcher: Fetcher, url: str, earlier: Visit | None) -> Fetched:
     return fetched
 
 
-def _with_page(seen: Visit, fetched: Fetched) -> Visit:
+def _with_page(seen: CrawledPage, fetched: Fetched) -> CrawledPage:
     is_named = fetched.url.path.lower().endswith(_DOCUMENT_NAMES)
     is_document = is_named or fetched.media_type in (*_DOCUMENT_TYPES, "")
     page = read_page(fetched) if is_document else None

@@ -33,7 +33,7 @@ def canonical(url: str) -> str | None:
 
 
 @dataclass(frozen=True)
-class Area:
+class SiteScope:
     root: str
     """Canonical, and ending in a slash."""
 

@@ -17,10 +17,10 @@ import httpx
 from gitmcp.errors import GitMcpError, RefNotFound, RepositoryNotFound, SourceUnreachable
 from gitmcp.settings import Settings
 from gitmcp.sources.base import Revision, Tree, TreeFile
-from gitmcp.sources.site.crawl import LLMS_FULL, Crawl, Keep
+from gitmcp.sources.site.crawl import LLMS_FULL, Crawl, PageSink
 from gitmcp.sources.site.origins import ORIGINS_PATH, Origin, Origins
-from gitmcp.sources.site.page_reader import Memory, Visit
-from gitmcp.web.url_policy import Reach, authority_of, trusted_pages_host
+from gitmcp.sources.site.page_reader import CrawlCache, CrawledPage
+from gitmcp.web.url_policy import UrlPolicy, authority_of, trusted_pages_host
 
 CHECK_SECONDS = 300.0
 PATIENCE = 6 * 3600.0
@@ -31,10 +31,10 @@ _MOSTLY_REPEATED = 0.8
 
 
 class Site:
-    def __init__(self, url: str, reach: Reach, max_pages: int, served: str = "") -> None:
-        self._url, self._reach, self._max_pages = url, reach, max_pages
+    def __init__(self, url: str, policy: UrlPolicy, max_pages: int, served: str = "") -> None:
+        self._url, self._policy, self._max_pages = url, policy, max_pages
         self._version = served
-        self._memory = Memory()
+        self._cache = CrawlCache()
         self._crawl: Crawl | None = None
         self._doubted_since: float | None = None
         self._broken: set[str] = set()
@@ -45,41 +45,41 @@ class Site:
         cls, url: str, settings: Settings, hosts: Sequence[str], served: str, *, trusted: bool
     ) -> "Site":
         own = (authority_of(httpx.URL(url)),)
-        reach = Reach(
+        policy = UrlPolicy(
             hosts, settings.private_ranges, own if trusted else trusted_pages_host(url, settings)
         )
-        return cls(url, reach, settings.site_max_pages, served)
+        return cls(url, policy, settings.site_max_pages, served)
 
     def resolve(self, ref: str | None) -> Revision:
         if ref is not None:
             raise RefNotFound(f"{self._url} is a site and has no {ref!r}. Drop the ref.")
-        crawl = self._walk(CHECK_SECONDS, self._memory, lambda path, page: None)
+        crawl = self._walk(CHECK_SECONDS, self._cache, lambda path, page: None)
         version = f"{crawl.digest[: 40 - _COUNT_DIGITS]}{len(crawl.digests):0{_COUNT_DIGITS}x}"
         if version != self._version and (doubt := self._doubt(crawl)):
             first, now = self._doubted_since is None, time.monotonic()
             self._doubted_since = self._doubted_since or now
             if first or (self._version and now - self._doubted_since < PATIENCE):
                 raise doubt
-        self._version, self._memory = version, crawl.memory
+        self._version, self._cache = version, crawl.cache
         self._doubted_since, self._broken = None, set(crawl.faults)
         return Revision(version)
 
-    def abandon(self) -> None:
+    def cancel(self) -> None:
         if crawl := self._crawl:
-            crawl.abandoned.set()
+            crawl.cancelled.set()
 
     @contextmanager
     def checkout(self, revision: Revision) -> Iterator[Tree]:
         with tempfile.TemporaryDirectory(prefix="gitmcp-site-") as folder:
             pages = _Pages(Path(folder))
-            crawl = self._walk(2 * CHECK_SECONDS, Memory(), pages.keep)
+            crawl = self._walk(2 * CHECK_SECONDS, CrawlCache(), pages.keep)
             if len(crawl.digests) < _pages_in(revision.commit):
                 raise self._shortfall(crawl, revision.commit)
             pages.finish(crawl)
             yield pages
 
-    def _walk(self, seconds: float, memory: Memory, keep: Keep) -> Crawl:
-        crawl = self._crawl = Crawl(self._url, self._reach, self._max_pages, seconds, memory, keep)
+    def _walk(self, seconds: float, cache: CrawlCache, keep: PageSink) -> Crawl:
+        crawl = self._crawl = Crawl(self._url, self._policy, self._max_pages, seconds, cache, keep)
         try:
             crawl.run()
         finally:
@@ -120,7 +120,7 @@ class _Pages:
         self.files: list[TreeFile] = []
         self.records: Mapping[str, str] = {}
 
-    def keep(self, path: str, page: Visit) -> None:
+    def keep(self, path: str, page: CrawledPage) -> None:
         self._stored[path] = self._folder / str(len(self._stored))
         self._stored[path].write_bytes(page.text.encode())
         read = f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"
@@ -131,7 +131,7 @@ class _Pages:
             del self._stored[LLMS_FULL], self._origins[LLMS_FULL]  # Pages are the better citation.
         self.files = [TreeFile(path, file.stat().st_size) for path, file in self._stored.items()]
         paths = {name: path for name, path in crawl.paths.items() if path in self._stored}
-        self.records = {ORIGINS_PATH: Origins(crawl.area, self._origins, paths).dump()}
+        self.records = {ORIGINS_PATH: Origins(crawl.scope, self._origins, paths).dump()}
 
     def read(self, file: TreeFile) -> bytes:
         return self._stored[file.path].read_bytes()

@@ -16,11 +16,11 @@ _verified: LRUCache[tuple[object, ...], bool] = LRUCache(20_000)
 _lock = threading.Lock()
 
 
-def seal(folder: Path) -> None:
+def write_checksums(folder: Path) -> None:
     (folder / layout.CHECKSUMS).write_text(json.dumps(_checksums(folder)), "utf-8")
 
 
-class Seal:
+class ChecksumVerifier:
     """Raises ValueError for a snapshot that is damaged."""
 
     def __init__(self, folder: Path) -> None:

@@ -4,7 +4,7 @@ import json
 from json.encoder import encode_basestring_ascii
 from typing import Any
 
-from gitmcp.snapshot import Chunk, Corpus, Role
+from gitmcp.snapshot import Corpus, Passage, Role
 
 MANIFEST = "manifest.json"
 DATABASE = "content.sqlite"
@@ -46,26 +46,26 @@ _ROLES = {role.value: role for role in Role}
 _DECODER = json.JSONDecoder()
 
 
-def chunk_to_row(chunk: Chunk) -> tuple[Any, ...]:
+def passage_to_row(passage: Passage) -> tuple[Any, ...]:
     return (
-        chunk.id,
-        chunk.path,
-        chunk.corpus,
-        chunk.role,
-        chunk.start,
-        chunk.first_line,
-        chunk.last_line,
-        chunk.text,
-        _stored(chunk.trail),
-        _stored(chunk.symbols),
-        chunk.partial,
+        passage.id,
+        passage.path,
+        passage.corpus,
+        passage.role,
+        passage.start,
+        passage.first_line,
+        passage.last_line,
+        passage.text,
+        _stored(passage.trail),
+        _stored(passage.symbols),
+        passage.partial,
     )
 
 
-def chunk_from_row(row: tuple[Any, ...]) -> Chunk:
+def passage_from_row(row: tuple[Any, ...]) -> Passage:
     number, path, corpus, role, start, first, last, text, trail, symbols, partial = row
     place = path, _CORPORA[corpus], _ROLES[role], start, first, last
-    return Chunk(number, *place, text, _names(trail), _names(symbols), bool(partial))
+    return Passage(number, *place, text, _names(trail), _names(symbols), bool(partial))
 
 
 def _names(stored: str) -> tuple[str, ...]:

@@ -23,7 +23,7 @@ from gitmcp.snapshot import Corpus, FileEntry, FileKind, Manifest, Role, Vector
 from gitmcp.stores.base import Hit, Lexical, Nearest, Selection
 from gitmcp.stores.bm25 import K1, B
 from gitmcp.stores.embedded import layout
-from gitmcp.stores.embedded.integrity import Seal
+from gitmcp.stores.embedded.integrity import ChecksumVerifier
 
 
 class EmbeddedSnapshot:
@@ -32,7 +32,7 @@ class EmbeddedSnapshot:
         self._lock = threading.Lock()
         with self._reading():
             self.manifest = Manifest.parse((folder / layout.MANIFEST).read_bytes())
-            self._seal = Seal(folder)
+            self._checksums = ChecksumVerifier(folder)
             # "immutable" takes no locks, so read-only and network volumes work.
             address = f"{(folder / layout.DATABASE).absolute().as_uri()}?mode=ro&immutable=1"
             self._database = sqlite3.connect(address, uri=True, check_same_thread=False)
@@ -89,7 +89,7 @@ class EmbeddedSnapshot:
         if not wanted.any():
             return []
         with self._reading():
-            self._seal.check()  # Reading a mapped file that has shrunk would kill the process.
+            self._checksums.check()  # Reading a mapped file that has shrunk would kill the process.
         # Not `@`: BLAS would start threads, which spin for longer than the product takes.
         cosines = np.einsum("ij,j->i", self._vectors, vector)
         return self._best(self._vector_ids[wanted], cosines[wanted], limit)
@@ -134,12 +134,12 @@ class EmbeddedSnapshot:
             json.dumps(list(best)),
         )
         with self._reading():
-            chunks = {row[0]: layout.chunk_from_row(row) for row in rows}
-            return [Hit(chunks[number], score) for number, score in best.items()]
+            passages = {row[0]: layout.passage_from_row(row) for row in rows}
+            return [Hit(passages[number], score) for number, score in best.items()]
 
     def _rows(self, query: str, *parameters: object) -> list[Any]:
         with self._reading(), self._lock:
-            self._seal.check()
+            self._checksums.check()
             return self._database.execute(query, parameters).fetchall()
 
     @contextmanager

@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 
 from gitmcp.errors import StoreUnavailable
-from gitmcp.snapshot import Corpus, FileEntry, IndexedChunk, Manifest
+from gitmcp.snapshot import Corpus, FileEntry, IndexedPassage, Manifest
 from gitmcp.stores.embedded import layout
-from gitmcp.stores.embedded.integrity import seal
+from gitmcp.stores.embedded.integrity import write_checksums
 
 
 class EmbeddedWriter:
@@ -43,21 +43,21 @@ class EmbeddedWriter:
                 (entry.path, entry.kind, entry.role, entry.lines, entry.detail, packed),
             )
 
-    def add_chunks(self, chunks: Sequence[IndexedChunk]) -> None:
-        for indexed in chunks:
-            chunk = indexed.chunk
-            self._columns["corpus"].append(layout.CORPUS_CODES[chunk.corpus])
-            self._columns["role"].append(layout.ROLE_CODES[chunk.role])
+    def add_passages(self, passages: Sequence[IndexedPassage]) -> None:
+        for indexed in passages:
+            passage = indexed.passage
+            self._columns["corpus"].append(layout.CORPUS_CODES[passage.corpus])
+            self._columns["role"].append(layout.ROLE_CODES[passage.role])
             self._columns["length"].append(len(indexed.terms))
-            postings = self._postings[chunk.corpus]
+            postings = self._postings[passage.corpus]
             for term, count in Counter(indexed.terms).items():
-                postings[term].fromlist([chunk.id, count])
+                postings[term].fromlist([passage.id, count])
         with self._writing():
             self._database.executemany(
                 "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (layout.chunk_to_row(indexed.chunk) for indexed in chunks),
+                (layout.passage_to_row(indexed.passage) for indexed in passages),
             )
-            self._add_vectors(chunks)
+            self._add_vectors(passages)
 
     def finish(self, manifest: Manifest) -> None:
         with self._writing():
@@ -78,24 +78,24 @@ class EmbeddedWriter:
             self._database.commit()
             self._database.close()
             (self._folder / layout.MANIFEST).write_text(manifest.model_dump_json(), "utf-8")
-            seal(self._folder)
+            write_checksums(self._folder)
             for path in (*self._folder.iterdir(), self._folder):
                 _flush(path)
             self._folder.rename(self._destination)
             _flush(self._destination.parent)
 
-    def _add_vectors(self, chunks: Sequence[IndexedChunk]) -> None:
+    def _add_vectors(self, passages: Sequence[IndexedPassage]) -> None:
         ids = self._columns["vector_id"]
-        if all(indexed.vector is None for indexed in chunks):
+        if all(indexed.vector is None for indexed in passages):
             return
         with (self._folder / layout.VECTORS).open("ab") as vectors:
-            for indexed in chunks:
+            for indexed in passages:
                 if indexed.vector is not None:
                     vectors.write(indexed.vector.astype(layout.FLOAT).tobytes())
                     self._database.execute(
                         "INSERT INTO vector_keys VALUES (?, ?)", (len(ids), indexed.vector_key)
                     )
-                    ids.append(indexed.chunk.id)
+                    ids.append(indexed.passage.id)
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

@@ -15,7 +15,16 @@ from uuid import UUID, uuid5
 
 from pydantic import BaseModel, TypeAdapter
 
-from gitmcp.snapshot import FORMAT, Chunk, Corpus, FileEntry, FileKind, IndexedChunk, Role, Vector
+from gitmcp.snapshot import (
+    FORMAT,
+    Corpus,
+    FileEntry,
+    FileKind,
+    IndexedPassage,
+    Passage,
+    Role,
+    Vector,
+)
 
 COLLECTION = f"GitMcpSnapshotsV{FORMAT}"
 VECTOR = "default"
@@ -23,13 +32,13 @@ CANARY = "disk-canary"
 """The one tenant that is no snapshot."""
 
 TERMS = {Corpus.DOCS: "docs_terms", Corpus.CODE: "code_terms"}
-CORPUS, ROLE, SCOPES, CHUNK, VECTOR_KEY = "corpus", "role", "scopes", "chunk", "vector_key"
+CORPUS, ROLE, SCOPES, PASSAGE, VECTOR_KEY = "corpus", "role", "scopes", "chunk", "vector_key"
 DATA, PARTS = "data", "parts"
 
 MANIFEST, SUMMARY, FILES = "manifest", "summary", "files"
 PART_BYTES = 256 * 1024
 
-_CHUNK = TypeAdapter(Chunk)
+_PASSAGE = TypeAdapter(Passage)
 _NAMESPACE = UUID("6d0c1f0e-8f5b-4c57-9a53-1b7e3c2a9d41")
 
 
@@ -66,7 +75,7 @@ def part_id(blob: str, part: int) -> str:
     return str(uuid5(_NAMESPACE, f"blob/{part}/{blob}"))
 
 
-def chunk_id(number: int) -> str:
+def passage_id(number: int) -> str:
     return str(uuid5(_NAMESPACE, f"chunk/{number}"))
 
 
@@ -88,25 +97,26 @@ def blob_content(parts: Iterable[str]) -> bytes:
     return zlib.decompress(b"".join(map(base64.b64decode, parts)))
 
 
-def chunk_record(indexed: IndexedChunk) -> Record:
-    chunk = indexed.chunk
-    steps = scope(chunk.path).split("/")
+def passage_record(indexed: IndexedPassage) -> Record:
+    passage = indexed.passage
+    steps = scope(passage.path).split("/")
     properties = {
-        CORPUS: chunk.corpus.value,
-        ROLE: chunk.role.value,
+        CORPUS: passage.corpus.value,
+        ROLE: passage.role.value,
         # The file and each folder above it: a filter by prefix would have to use wildcards.
         SCOPES: ["/".join(steps[:depth]) for depth in range(1, len(steps) + 1)],
-        CHUNK: json.dumps(
-            {field.name: getattr(chunk, field.name) for field in fields(chunk)}, ensure_ascii=False
+        PASSAGE: json.dumps(
+            {field.name: getattr(passage, field.name) for field in fields(passage)},
+            ensure_ascii=False,
         ),
-        TERMS[chunk.corpus]: " ".join(indexed.terms),
+        TERMS[passage.corpus]: " ".join(indexed.terms),
         VECTOR_KEY: indexed.vector_key,
     }
-    return Record(chunk_id(chunk.id), properties, indexed.vector)
+    return Record(passage_id(passage.id), properties, indexed.vector)
 
 
-def parse_chunk(stored: str) -> Chunk:
-    return _CHUNK.validate_json(stored)
+def parse_passage(stored: str) -> Passage:
+    return _PASSAGE.validate_json(stored)
 
 
 def pack_files(entries: Iterable[FileEntry]) -> bytes:

@@ -11,7 +11,7 @@ from gitmcp.snapshot import Vector
 from gitmcp.stores.weaviate import layout
 
 Filter = dict[str, Any]
-Found = search_get_pb2.SearchResult
+SearchResult = search_get_pb2.SearchResult
 
 ID = "_id"
 _FLOAT = "<f4"
@@ -87,12 +87,12 @@ def batch_request(tenant: str, records: Iterable[layout.Record]) -> batch_pb2.Ba
     return request
 
 
-def properties_of(found: Found) -> Any:
+def properties_of(found: SearchResult) -> Any:
     """By name, each with a `text_value`, `int_value` or `blob_value`."""
     return found.properties.non_ref_props.fields
 
 
-def vector_of(found: Found) -> Vector | None:
+def vector_of(found: SearchResult) -> Vector | None:
     stored = next((each.vector_bytes for each in found.metadata.vectors), None)
     return np.frombuffer(stored, _FLOAT) if stored else None
 

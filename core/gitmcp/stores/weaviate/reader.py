@@ -12,11 +12,11 @@ from gitmcp.snapshot import Corpus, FileEntry, Manifest, Role, Vector
 from gitmcp.stores.base import Hit, Lexical, Nearest, Selection
 from gitmcp.stores.weaviate import layout, messages, vocabulary
 from gitmcp.stores.weaviate.failures import Absent
-from gitmcp.stores.weaviate.messages import Filter, Found, Search, properties_of
+from gitmcp.stores.weaviate.messages import Filter, Search, SearchResult, properties_of
 from gitmcp.stores.weaviate.rescoring import EXTRA_CANDIDATES, Bm25Query
-from gitmcp.stores.weaviate.tenant import Tenant
+from gitmcp.stores.weaviate.tenant import TenantClient
 
-Plan = tuple[Search, Callable[[list[Found]], list[Hit]]]
+Plan = tuple[Search, Callable[[list[SearchResult]], list[Hit]]]
 """What to ask the server, and how to make hits of its answer."""
 
 _CACHED_PAGES = 32
@@ -24,7 +24,7 @@ _VECTORS_PER_CALL = 500
 
 
 class WeaviateSnapshot:
-    def __init__(self, tenant: Tenant) -> None:
+    def __init__(self, tenant: TenantClient) -> None:
         self._tenant = tenant
         self._pages: LRUCache[str, bytes] = LRUCache(_CACHED_PAGES)
         self._lock = threading.Lock()
@@ -63,7 +63,7 @@ class WeaviateSnapshot:
         corpora = self._summary.corpora.values()
         if not any(corpus.vectors for corpus in corpora):
             return {}
-        ids = [layout.chunk_id(n) for n in range(sum(corpus.chunks for corpus in corpora))]
+        ids = [layout.passage_id(n) for n in range(sum(corpus.chunks for corpus in corpora))]
         found = self._tenant.fetch(ids, [layout.VECTOR_KEY], _VECTORS_PER_CALL, vectors=True)
         with self._reading():
             return {
@@ -86,20 +86,20 @@ class WeaviateSnapshot:
             return None
         bm25 = Bm25Query(frequencies, corpus, self._summary.objects)
 
-        def rescored(found: list[Found]) -> list[Hit]:
+        def rescored(found: list[SearchResult]) -> list[Hit]:
             scores = [bm25.score(properties_of(each)[field].text_value) for each in found]
             return _best(found, scores, limit)
 
         ranking = messages.by_keywords(bm25.for_server(), field)
         wanted = limit + EXTRA_CANDIDATES
-        return Search([layout.CHUNK, field], _filters(selection), wanted, ranking), rescored
+        return Search([layout.PASSAGE, field], _filters(selection), wanted, ranking), rescored
 
     def _plan_nearest(self, vector: Vector, selection: Selection, limit: int) -> Plan | None:
         if not self._summary.corpora[selection.corpus].vectors:
             return None
         filters = [messages.equal(layout.CORPUS, selection.corpus.value), *_filters(selection)]
         return (
-            Search([layout.CHUNK], filters, limit, messages.by_vector(vector)),
+            Search([layout.PASSAGE], filters, limit, messages.by_vector(vector)),
             lambda found: _best(found, [1 - each.metadata.distance for each in found], limit),
         )
 
@@ -142,12 +142,12 @@ def _filters(selection: Selection) -> list[Filter]:
     return filters
 
 
-def _best(found: list[Found], scores: list[float], limit: int) -> list[Hit]:
+def _best(found: list[SearchResult], scores: list[float], limit: int) -> list[Hit]:
     """Only those that may be among the best are decoded."""
     least = sorted(scores)[-limit] if len(scores) > limit else float("-inf")
     hits = [
-        Hit(layout.parse_chunk(properties_of(each)[layout.CHUNK].text_value), score)
+        Hit(layout.parse_passage(properties_of(each)[layout.PASSAGE].text_value), score)
         for each, score in zip(found, scores, strict=True)
         if score >= least
     ]
-    return sorted(hits, key=lambda hit: (-hit.score, hit.chunk.id))[:limit]
+    return sorted(hits, key=lambda hit: (-hit.score, hit.passage.id))[:limit]

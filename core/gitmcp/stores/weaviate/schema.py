@@ -41,7 +41,7 @@ def _definition(replication: int) -> dict[str, Any]:
             _filtered(layout.CORPUS, "text"),
             _filtered(layout.ROLE, "text"),
             _filtered(layout.SCOPES, "text[]"),
-            _stored(layout.CHUNK, "text"),
+            _stored(layout.PASSAGE, "text"),
             _stored(layout.VECTOR_KEY, "text"),
             _stored(layout.PARTS, "int"),
             {"name": layout.DATA, "dataType": ["blob"]},

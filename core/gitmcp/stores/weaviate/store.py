@@ -10,7 +10,7 @@ from gitmcp.stores.weaviate.collection import Collection
 from gitmcp.stores.weaviate.connection import Connection
 from gitmcp.stores.weaviate.failures import Absent
 from gitmcp.stores.weaviate.reader import WeaviateSnapshot
-from gitmcp.stores.weaviate.tenant import Tenant
+from gitmcp.stores.weaviate.tenant import TenantClient
 from gitmcp.stores.weaviate.writer import WeaviateWriter
 
 
@@ -71,15 +71,17 @@ class WeaviateStore:
     def close(self) -> None:
         self._connection.close()
 
-    def _tenant(self, name: str) -> Tenant:
-        return Tenant(self._collection, _checked(name))
+    def _tenant(self, name: str) -> TenantClient:
+        return TenantClient(self._collection, _checked(name))
 
     def _check_disk(self) -> None:
         """On a nearly full disk the server refuses writes, but only to tenants that it has open.
 
         New ones would fill the rest, after which it cannot even delete. So an old one is tried.
         """
-        Tenant(self._collection, layout.CANARY).put(list(layout.blob_records(layout.CANARY, b"")))
+        TenantClient(self._collection, layout.CANARY).put(
+            list(layout.blob_records(layout.CANARY, b""))
+        )
 
 
 def _checked(name: str) -> str:

@@ -8,7 +8,7 @@ from gitmcp.stores.weaviate import layout, messages
 from gitmcp.stores.weaviate.client import Client
 from gitmcp.stores.weaviate.collection import Collection
 from gitmcp.stores.weaviate.failures import Absent, CapExceeded, Refused
-from gitmcp.stores.weaviate.messages import Found, Search
+from gitmcp.stores.weaviate.messages import Search, SearchResult
 
 T = TypeVar("T")
 
@@ -16,7 +16,7 @@ _PARTS_PER_CALL = 16
 _RANKED_PER_CALL = 1000
 
 
-class Tenant:
+class TenantClient:
     """A search runs on one replica at any consistency level: a higher one only repairs the objects
     that it found. So a write waits for every replica, and a read then needs just one.
 
@@ -40,7 +40,7 @@ class Tenant:
 
     def fetch(
         self, ids: Sequence[str], properties: list[str], per_call: int, *, vectors: bool = False
-    ) -> Iterator[Found]:
+    ) -> Iterator[SearchResult]:
         """Those of the objects that exist, in any order."""
         done = 0
         while done < len(ids):
@@ -51,7 +51,9 @@ class Tenant:
             done += len(wanted)
             yield from found
 
-    def ranked(self, searches: Sequence[tuple[Search, Callable[[list[Found]], T]]]) -> list[T]:
+    def ranked(
+        self, searches: Sequence[tuple[Search, Callable[[list[SearchResult]], T]]]
+    ) -> list[T]:
         """Runs the searches at once, and hands each one's results to its function."""
 
         def run(client: Client) -> list[T]:
@@ -94,8 +96,8 @@ class Tenant:
         return {each.metadata.id: messages.properties_of(each) for each in found}
 
     def _with_later_pages(
-        self, client: Client, search: Search, page: list[Found], size: int
-    ) -> list[Found]:
+        self, client: Client, search: Search, page: list[SearchResult], size: int
+    ) -> list[SearchResult]:
         found = page
         while len(page) == size and len(found) < search.limit:
             # An offset counts towards the server's cap, so later pages exclude the earlier.

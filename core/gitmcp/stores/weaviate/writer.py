@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from gitmcp.errors import StoreUnavailable
-from gitmcp.snapshot import Corpus, FileEntry, IndexedChunk, Manifest
+from gitmcp.snapshot import Corpus, FileEntry, IndexedPassage, Manifest
 from gitmcp.stores.weaviate import layout, vocabulary
 from gitmcp.stores.weaviate.failures import Absent
-from gitmcp.stores.weaviate.tenant import Tenant
+from gitmcp.stores.weaviate.tenant import TenantClient
 
 _BATCH_OBJECTS = 500
 # Text takes up to four bytes a character, so a batch stays under 10 MB.
@@ -15,7 +15,7 @@ _BATCH_CHARACTERS = 2_000_000
 
 
 class WeaviateWriter:
-    def __init__(self, tenant: Tenant) -> None:
+    def __init__(self, tenant: TenantClient) -> None:
         self._tenant = tenant
         self._batch: list[layout.Record] = []
         self._batch_characters = 0
@@ -30,14 +30,14 @@ class WeaviateWriter:
         if text is not None:
             self._add_blob(layout.file_blob(entry.path), text.encode())
 
-    def add_chunks(self, chunks: Sequence[IndexedChunk]) -> None:
-        for indexed in chunks:
-            counted = self._corpora[indexed.chunk.corpus]
+    def add_passages(self, passages: Sequence[IndexedPassage]) -> None:
+        for indexed in passages:
+            counted = self._corpora[indexed.passage.corpus]
             counted.chunks += 1
             counted.terms += len(indexed.terms)
             counted.vectors += indexed.vector is not None
-            self._frequencies[indexed.chunk.corpus].update(set(indexed.terms))
-            self._add(layout.chunk_record(indexed))
+            self._frequencies[indexed.passage.corpus].update(set(indexed.terms))
+            self._add(layout.passage_record(indexed))
 
     def finish(self, manifest: Manifest) -> None:
         self._add_blob(layout.FILES, layout.pack_files(self._entries))

@@ -4,7 +4,7 @@ import time
 from collections.abc import Awaitable, Callable, MutableMapping
 from typing import Any
 
-from gitmcp_gateway.request_context import SCOPE_KEY, Visit
+from gitmcp_gateway.request_context import SCOPE_KEY, RequestContext
 from gitmcp_gateway.services import Services
 
 Message = MutableMapping[str, Any]
@@ -14,7 +14,7 @@ Send = Callable[[Message], Awaitable[None]]
 _EXPOSED = b"WWW-Authenticate, Retry-After, MCP-Protocol-Version"
 
 
-class FrontDoor:
+class ContextMiddleware:
     def __init__(self, app: Callable[..., Awaitable[None]], services: Services) -> None:
         self._app, self._services = app, services
 
@@ -23,8 +23,10 @@ class FrontDoor:
             return await self._app(scope, receive, send)
         headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
         scheme, _, token = headers.get(b"authorization", "").partition(" ")
-        visit = scope[SCOPE_KEY] = Visit(time.perf_counter(), (scope.get("client") or [""])[0])
-        visit.token = token.strip() if scheme.lower() == "bearer" else ""
+        context = scope[SCOPE_KEY] = RequestContext(
+            time.perf_counter(), (scope.get("client") or [""])[0]
+        )
+        context.token = token.strip() if scheme.lower() == "bearer" else ""
         send = self._with_headers(send, headers)
         if scope["method"] == "OPTIONS":
             await send(

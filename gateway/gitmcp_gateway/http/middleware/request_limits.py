@@ -8,7 +8,7 @@ from typing import Any, cast
 from litestar.types import ASGIApp, Receive, Scope, Send
 
 from gitmcp.resources.common import DEFAULT_TENANT
-from gitmcp_gateway.request_context import Refusal, visit_in
+from gitmcp_gateway.request_context import HttpError, context_in
 from gitmcp_gateway.services import Services
 
 MAX_BODY = 1_000_000
@@ -19,7 +19,7 @@ _BODIES_HELD = 128_000_000
 _JSON_STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
 
 
-class RequestLimits:
+class RequestLimitsMiddleware:
     """A route that sets `max_body` takes that much, and parses it within limits of its own."""
 
     def __init__(self, services: Services) -> None:
@@ -38,9 +38,11 @@ class RequestLimits:
 
     async def _post(self, app: ASGIApp, scope: Scope, receive: Any, send: Send) -> None:
         own_limit = scope["route_handler"].opt.get("max_body")
-        body = visit_in(scope).body = await self._read_body(scope, receive, own_limit or MAX_BODY)
+        body = context_in(scope).body = await self._read_body(scope, receive, own_limit or MAX_BODY)
         if not own_limit and _nests_too_deeply(body):
-            raise Refusal(400, "TooDeep", f"The request nests more than {MAX_NESTING} levels deep.")
+            raise HttpError(
+                400, "TooDeep", f"The request nests more than {MAX_NESTING} levels deep."
+            )
         tenant = scope["path_params"].get("tenant", DEFAULT_TENANT).lower()
         self._shed_if_busy(tenant)
         unread = [{"type": "http.request", "body": body}]
@@ -58,15 +60,15 @@ class RequestLimits:
 
     def _shed_if_busy(self, tenant: str) -> None:
         limit = self._services.settings.max_calls
-        if self._services.witness.audit.is_stuck:
-            raise Refusal(
+        if self._services.recorder.audit.is_stuck:
+            raise HttpError(
                 503, "AuditStuck", "The audit log cannot be written.", {"Retry-After": "30"}
             )
         if self._in_flight.total() >= limit or self._in_flight[tenant] >= max(1, limit // 2):
             raise _overloaded()
 
     async def _read_body(self, scope: Scope, receive: Any, limit: int) -> bytes:
-        too_large = Refusal(413, "TooLarge", f"The request is larger than {limit:,} bytes.")
+        too_large = HttpError(413, "TooLarge", f"The request is larger than {limit:,} bytes.")
         if int(dict(scope["headers"]).get(b"content-length", b"0")) > limit:
             raise too_large
         body = bytearray()
@@ -83,15 +85,15 @@ class RequestLimits:
                     if self._bytes_held > _BODIES_HELD:
                         raise _overloaded()
         except TimeoutError:
-            raise Refusal(
+            raise HttpError(
                 408, "TooSlow", f"The request took more than {SECONDS_FOR_A_BODY} s to arrive."
             ) from None
         finally:
             self._bytes_held -= len(body)
 
 
-def _overloaded() -> Refusal:
-    return Refusal(
+def _overloaded() -> HttpError:
+    return HttpError(
         503, "Overloaded", "The server is busy. Try again in a moment.", {"Retry-After": "1"}
     )
 

@@ -6,13 +6,13 @@ from litestar import get
 from litestar.handlers import HTTPRouteHandler
 
 from gitmcp.resources.common import DEFAULT_TENANT
-from gitmcp_gateway.access.guard import METADATA_PATH, Rule
-from gitmcp_gateway.request_context import AnyRequest, Refusal, path_of
+from gitmcp_gateway.access.guard import METADATA_PATH, AccessRule
+from gitmcp_gateway.request_context import AnyRequest, HttpError, path_of
 from gitmcp_gateway.services import Services
 
 
 def oauth_routes(services: Services) -> list[HTTPRouteHandler]:
-    @get("/.well-known/{rest:path}", rule=Rule.PUBLIC)
+    @get("/.well-known/{rest:path}", rule=AccessRule.PUBLIC)
     async def well_known(request: AnyRequest) -> dict[str, Any]:
         asked = path_of(request)
         path = asked.removeprefix(METADATA_PATH)
@@ -21,7 +21,7 @@ def oauth_routes(services: Services) -> list[HTTPRouteHandler]:
         tenant = services.catalog.tenants.get(name)
         oidc = tenant.spec.auth.oidc if tenant and not tenant.spec.auth.anonymous else None
         if oidc is None or not f"{asked}/".startswith(f"{METADATA_PATH}/"):
-            raise Refusal(404, "NoSuchRoute", "This endpoint needs no OAuth login.")
+            raise HttpError(404, "NoSuchRoute", "This endpoint needs no OAuth login.")
         return {
             # Clients refuse metadata that names any URL but the one that they called.
             "resource": services.own_url + path,

@@ -11,23 +11,23 @@ from gitmcp.catalog.records import RepoRecord
 from gitmcp.control.on_demand import is_allowed
 from gitmcp.resources.common import DEFAULT_TENANT
 from gitmcp.resources.endpoint_urls import endpoint_url
-from gitmcp_gateway.access.guard import Rule
+from gitmcp_gateway.access.guard import AccessRule
 from gitmcp_gateway.query.repo_resolver import Asker
-from gitmcp_gateway.request_context import AnyRequest, visit_of
+from gitmcp_gateway.request_context import AnyRequest, context_of
 from gitmcp_gateway.services import Services
 
 _BADGE_SECONDS = 300
 
 
 def status_routes(services: Services) -> list[HTTPRouteHandler]:
-    @get(["/t/{tenant:str}/api/repos", "/api/repos"], rule=Rule.TENANT)
+    @get(["/t/{tenant:str}/api/repos", "/api/repos"], rule=AccessRule.TENANT)
     async def repos(request: AnyRequest) -> dict[str, Any]:
-        records = services.answerer.finder.visible(Asker(*visit_of(request).admitted))
+        records = services.queries.repos.visible(Asker(*context_of(request).admitted))
         return {"repos": [_row(record, services.base_url(request)) for record in records]}
 
     @get(
         ["/t/{tenant:str}/badge/{owner:str}/{repo:str}", "/badge/{owner:str}/{repo:str}"],
-        rule=Rule.LIMITED,
+        rule=AccessRule.LIMITED,
     )
     async def badge(request: AnyRequest) -> Response[dict[str, Any]]:
         """One that needs a key reads as one that does not exist: no calls."""

@@ -11,8 +11,8 @@ from gitmcp.control.work_requests import WorkRequest
 from gitmcp.errors import Unavailable
 from gitmcp.sources.factory import name_on_host
 from gitmcp.telemetry.tracing import traceparent
-from gitmcp_gateway.access.guard import Rule
-from gitmcp_gateway.request_context import AnyRequest, Refusal, visit_of
+from gitmcp_gateway.access.guard import AccessRule
+from gitmcp_gateway.request_context import AnyRequest, HttpError, context_of
 from gitmcp_gateway.services import Services
 
 _REFRESHING = ("push", "create", "delete", "repository", "public", "release")
@@ -34,27 +34,27 @@ class _Event(BaseModel):
 def webhook_routes(services: Services) -> list[HTTPRouteHandler]:
     @post(
         ["/t/{tenant:str}/webhooks/github", "/webhooks/github"],
-        rule=Rule.SIGNED,
+        rule=AccessRule.SIGNED,
         max_body=_LARGEST_EVENT,
         status_code=202,
     )
     async def github(request: AnyRequest) -> dict[str, int]:
-        visit = visit_of(request)
+        context = context_of(request)
         if request.headers.get("x-github-event", "push") not in _REFRESHING:
             return {"refreshing": 0}
-        payload = visit.body
+        payload = context.body
         if payload.startswith(b"payload="):  # GitHub's other content type.
             payload = parse_qs(payload.decode(errors="replace")).get("payload", [""])[0].encode()
         try:
             pushed = _Event.model_validate_json(payload).repository
         except ValidationError:
-            raise Refusal(400, "BadRequest", "The event names no repository.full_name.") from None
+            raise HttpError(400, "BadRequest", "The event names no repository.full_name.") from None
         catalog = services.catalog
-        records = catalog.repos(visit.tenant.name) if visit.tenant else catalog.every_repo()
+        records = catalog.repos(context.tenant.name) if context.tenant else catalog.every_repo()
         matching = [r for r in records if _is_about(r, pushed, services.settings.github_url)]
         try:
             for record in matching:
-                await services.answerer.finder.desk.submit(
+                await services.queries.repos.work_requests.submit(
                     WorkRequest(
                         kind="refresh",
                         tenant=record.tenant,
@@ -63,7 +63,7 @@ def webhook_routes(services: Services) -> list[HTTPRouteHandler]:
                     )
                 )
         except Unavailable as error:
-            raise Refusal(503, "Unavailable", str(error)) from None
+            raise HttpError(503, "Unavailable", str(error)) from None
         return {"refreshing": len(matching)}
 
     return [github]
