@@ -22,7 +22,7 @@ from benchmarks.processes import private_megabytes
 from benchmarks.question_sets import QuestionSet, load
 from benchmarks.report import Report
 from benchmarks.workspace import Workspace
-from gitmcp.embedding.base import load_embedder
+from gitmcp.embedding.factory import load_embedder
 from gitmcp.indexing.run import run_index
 from gitmcp.indexing.task import IndexTask
 from gitmcp.replies.search import docs_reply

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from gitmcp.catalog.records import TenantRecord
 from gitmcp.text.wildcards import matches
 
 ANONYMOUS = "anonymous"
@@ -10,6 +11,7 @@ ANONYMOUS = "anonymous"
 
 @dataclass(frozen=True)
 class Caller:
+    tenant: TenantRecord
     name: str
     """`key:NAME`, `oidc:SUBJECT` or `anonymous`."""
     repositories: Sequence[str] = ("*",)

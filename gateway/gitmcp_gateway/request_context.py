@@ -1,6 +1,7 @@
 """One HTTP request: what is known of it so far, and how it is turned away."""
 
 import secrets
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
@@ -15,7 +16,8 @@ from gitmcp_gateway.endpoints import Endpoint
 Connection = ASGIConnection[Any, Any, Any, Any]
 AnyRequest = Request[Any, Any, Any]
 
-SCOPE_KEY = "gitmcp.visit"
+AsgiHandler = Callable[[Any, Any, Any], Awaitable[None]]
+SCOPE_KEY = "gitmcp.context"
 _JSON_RPC_SERVER_ERROR = -32000
 
 
@@ -39,10 +41,10 @@ class RequestContext:
     """Keys for beside a tool result's content, which the SDK's model would drop."""
 
     @property
-    def admitted(self) -> tuple[TenantRecord, Caller]:
-        if self.tenant is None or self.caller is None:
-            raise HttpError(403, "NoAccessRule", "This request did not pass the gate.")
-        return self.tenant, self.caller
+    def admitted(self) -> Caller:
+        if self.caller is None:
+            raise HttpError(403, "NoAccessRule", "This request did not pass the guard.")
+        return self.caller
 
 
 def context_of(connection: Any) -> RequestContext:

@@ -65,7 +65,7 @@ async def run_operator(settings: OperatorSettings) -> None:
     stop_on_signals()
     registry, redis = new_registry(), RedisConnection.required(settings)
     leading = Gauge("gitmcp_operator_leader", "1 while this operator acts.", registry=registry)
-    serve_metrics(registry, settings)
+    serve_metrics(registry, settings.host, settings.metrics_port)
     async with connect() as kube:
         lease = Lease(kube, settings)
         try:
@@ -116,7 +116,7 @@ async def _lead(
         RepoTracker(cluster, catalog, settings),
         StatusWriter(kube, cluster, registry),
     )
-    runner, watcher = JobRunner(kube, cluster, settings), Watcher(kube, cluster, settings)
+    runner, watcher = JobRunner(kube, cluster.jobs, settings), Watcher(kube, cluster, settings)
     cache = ReplyCache(redis, settings.cache_bytes)
     collector = GarbageCollector(
         open_store(settings), cache, usage, cluster, tracker, settings, enqueue
@@ -125,7 +125,16 @@ async def _lead(
     metrics = IndexMetrics(registry, catalog, ledger, public=False)
     metrics.refusals = lambda: cluster.admission.refusals()
     repos: RepoReconciler = RepoReconciler(
-        kube, cluster, tracker, runner, source_checker, status_writer, collector, metrics, enqueue
+        kube,
+        cluster,
+        tracker,
+        runner,
+        source_checker,
+        source_checker.anonymous_git,
+        status_writer,
+        collector,
+        metrics,
+        enqueue,
     )
     tenants: TenantReconciler = TenantReconciler(
         kube, cluster, tracker, status_writer, ledger, settings, enqueue

@@ -1,6 +1,6 @@
 import pytest
 
-from gitmcp.embedding.base import load_embedder
+from gitmcp.embedding.factory import load_embedder
 from gitmcp.indexing.task import pointer_to
 from gitmcp.replies.multi_repo_search import multi_repo_reply
 from gitmcp.search.shortlist import shortlist

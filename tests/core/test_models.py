@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from gitmcp.embedding.base import load_embedder
+from gitmcp.embedding.factory import load_embedder
 from gitmcp.errors import ModelUnavailable
 from gitmcp.replies.search import docs_reply
 from gitmcp.settings import Settings

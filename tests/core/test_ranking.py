@@ -3,7 +3,7 @@ from itertools import product
 import pytest
 
 from gitmcp.analysis.inventory import Inventory
-from gitmcp.embedding.base import load_embedder
+from gitmcp.embedding.factory import load_embedder
 from gitmcp.indexing.parser_sandbox import PARSER_SANDBOX
 from gitmcp.indexing.run import run_index
 from gitmcp.indexing.task import IndexTask

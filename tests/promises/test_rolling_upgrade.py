@@ -16,7 +16,8 @@ from gitmcp.indexing.task import IndexResult
 from gitmcp.redis.atomic_store import AtomicStore
 from gitmcp.redis.connection import RedisConnection
 from gitmcp.resources.repo import GitMcpRepo
-from gitmcp_operator.jobs.manifest import IndexJob, build_job, build_secret, decode_credential
+from gitmcp.sources.credentials import decode_credential
+from gitmcp_operator.jobs.manifest import IndexJob, build_job, build_secret
 
 SAMPLES = sorted(Path(__file__).parent.glob("release-*/records.json"))
 REQUESTS, LEDGER = "gitmcp:request:waiting", "gitmcp:ledger:platform:core"

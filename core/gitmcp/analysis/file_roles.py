@@ -4,11 +4,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 
-from gitmcp.parsing.formats import Format, format_of, is_document, suffix_of
+from gitmcp.parsing.formats import DOCS_FOLDER, Format, format_of, is_document, suffix_of
 from gitmcp.parsing.grammars import GRAMMARS
 from gitmcp.snapshot import Role
 
-_MANUAL = re.compile(r"(^|/)(docs?|documentation|guides?|manual|content|website)/")
 _MANUAL_FRAME = re.compile(r"((source|src|pages|en|en-us|about|project|community|dev)/)*")
 """Folders that hold a whole manual or its back matter, and are no chapter of it."""
 _SOURCE_ROOT = re.compile(r"(^|/)(src|lib|pkg|internal|core|crates|apps?)/")
@@ -75,7 +74,7 @@ class Roles:
 
     def _of_document(self, path: str) -> Role:
         lower, name = path.lower(), path.rpartition("/")[2]
-        manuals = list(_MANUAL.finditer(lower))
+        manuals = list(DOCS_FOLDER.finditer(lower))
         # In a manual, a folder called "tests" or "examples" holds chapters.
         outside = lower[: manuals[0].start() + 1] if manuals else lower
         if _found(outside, _TEST_DATA, _MAYBE_TEST_DATA, _TESTS):
@@ -121,7 +120,7 @@ class Roles:
             return Role.ARCHIVE
         if _PROJECT.search(folder) or format_of(path) is Format.DATA:
             return Role.PROJECT
-        in_manual = _MANUAL.search(above) and "src/" not in lower
+        in_manual = DOCS_FOLDER.search(above) and "src/" not in lower
         if _EXAMPLES.search(folder) or _MAYBE_EXAMPLES.search(above) or in_manual:
             return Role.EXAMPLE
         return Role.MAIN
@@ -162,9 +161,9 @@ def _found(path: str, *patterns: re.Pattern[str]) -> bool:
 
 def _from_top_of_manual(path: str) -> str:
     """`docs/source/news.rst` gives `news.rst`. Outside a manual, a package's folder goes too."""
-    if _MANUAL.search(path) is None:
+    if DOCS_FOLDER.search(path) is None:
         return re.sub(r"^(packages|crates)/[^/]+/", "", path)
-    while manual := _MANUAL.search(path):
+    while manual := DOCS_FOLDER.search(path):
         path = path[manual.end() :]
     return _MANUAL_FRAME.sub("", path, count=1)
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from pathspec import GitIgnoreSpec
 
-from gitmcp.parsing.formats import Format, format_of, is_document, suffix_of
+from gitmcp.parsing.formats import DOCS_FOLDER, Format, format_of, is_document, suffix_of
 from gitmcp.text.fencing import listed
 from gitmcp.text.globs import as_gitignore, compiled, expanded
 from gitmcp.text.secret_masking import holds_private_key
@@ -29,7 +29,6 @@ _VENDORED = re.compile(
     r"|Carthage|\.terraform)/"
 )
 _MAYBE_VENDORED = re.compile(r"(^|/)(_?vendor(ed)?|third[-_]?party|3rd[-_]?party)/", re.IGNORECASE)
-_IN_MANUAL = re.compile(r"(^|/)(docs?|documentation|content)/")
 _BUILT = re.compile(
     r"(^|/)(__pycache__|_build|\.next|\.nuxt|\.\w+_cache|\.ipynb_checkpoints|[^/]*\.egg-info)/"
     r"|(^|/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum|searchindex\.js)$"
@@ -63,7 +62,7 @@ def is_vendored(path: str) -> bool:
         return True
     found = _MAYBE_VENDORED.search(path)
     # docs/third-party/stripe.md is the project's own page.
-    return bool(found and not (is_document(path) and _IN_MANUAL.search(path[: found.end()])))
+    return bool(found and not (is_document(path) and DOCS_FOLDER.search(path[: found.end()])))
 
 
 class SkipRules:

@@ -36,7 +36,7 @@ _ANONYMOUS = "anonymous"
 
 class AnonymousGit:
     def __init__(self, settings: Settings, github: GitHubClient) -> None:
-        self._settings, self._github = settings, github
+        self._settings, self._github, self._ledger = settings, github, github.ledger
         self._token = revealed(settings.github_token)
         # So that a mistyped name, which is checked for ever, costs little quota.
         self._absent: TTLCache[str, bool] = TTLCache(10_000, _ABSENCE_REMEMBERED)
@@ -44,7 +44,7 @@ class AnonymousGit:
     async def needs_token(self, spec: RepoSpec) -> bool:
         if not (self._token and self._name_of(spec)):
             return False
-        return time.time() < await self._github.ledger.blocked_until(_ANONYMOUS, "git")
+        return time.time() < await self._ledger.blocked_until(_ANONYMOUS, "git")
 
     async def token_for(self, spec: RepoSpec, consumer: QuotaConsumer) -> PlatformToken | None:
         if await self.needs_token(spec) and await self._is_public(spec, consumer):
@@ -66,7 +66,7 @@ class AnonymousGit:
         if borrowed and not await self._is_public(spec, consumer):
             raise no_such_repository(spec.repository)
         if not borrowed and any(quota.strikes for quota in self._git_quota()):
-            await self._github.ledger.change(PLATFORM, "git", _forgive)
+            await self._ledger.change(PLATFORM, "git", _forgive)
 
     async def _explained(
         self, error: GitMcpError, spec: RepoSpec, consumer: QuotaConsumer, borrowed: bool
@@ -92,9 +92,9 @@ class AnonymousGit:
     async def _throttled(self) -> QuotaSpent:
         """Everyone who shares the ledger backs off, or goes on with the token."""
         now = time.time()
-        until = await self._github.ledger.change(PLATFORM, "git", lambda q: q.block(now, None))
+        until = await self._ledger.change(PLATFORM, "git", lambda q: q.block(now, None))
         if self._token:
-            await self._github.ledger.change(_ANONYMOUS, "git", lambda q: q.block(now, until))
+            await self._ledger.change(_ANONYMOUS, "git", lambda q: q.block(now, until))
             return QuotaSpent(
                 "GitHub is throttling anonymous git. It is tried with the token.", now
             )
@@ -108,7 +108,7 @@ class AnonymousGit:
         return described is not None and not described.private
 
     def _git_quota(self) -> list[Quota]:
-        return [quota for name, quota in self._github.ledger.platform_quotas() if name == "git"]
+        return [quota for name, quota in self._ledger.platform_quotas() if name == "git"]
 
     def _name_of(self, spec: RepoSpec) -> str | None:
         over_http = location_of(spec, self._settings).startswith("http")

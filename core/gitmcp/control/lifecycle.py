@@ -6,7 +6,7 @@ seconds since the epoch, passed in.
 """
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from gitmcp import durations
@@ -79,6 +79,21 @@ class Lifecycle:
     def check_started(self) -> None:
         """A check begins. What asks for one from now on gets another, after it."""
         self.check_at, self.burst_began = math.inf, None
+
+    def restore(self, oldest_first: Iterable[PublishedSnapshot], requested: Iterable[str]) -> None:
+        """Takes over what an earlier process served."""
+        self.snapshots = {snapshot.version: snapshot for snapshot in oldest_first}
+        self.requested = [*requested, *self.requested]
+
+    def continue_trace(self, trace: str) -> None:
+        self.trace = trace
+
+    def postpone_check(self, until: float) -> None:
+        self.check_at = until
+
+    def overtaken(self, task: IndexTask) -> None:
+        """A later commit is served by now, but this run's vectors are still worth reusing."""
+        self.reuse_from = task.snapshot
 
     def pushed(self, now: float, trace: str) -> None:
         """Waits for a burst of pushes to end, so that it makes one index run."""

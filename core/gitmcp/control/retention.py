@@ -24,7 +24,7 @@ class Retention:
         self._unused_since = {name: self._unused_since.get(name, now) for name in unused}
         await self.delete(name for name in unused if now - self._unused_since[name] >= grace)
 
-    async def delete_beginning(self, *prefixes: str) -> None:
+    async def delete_by_prefix(self, *prefixes: str) -> None:
         names = await asyncio.to_thread(self._store.names) if prefixes else []
         await self.delete(name for name in names if name.startswith(prefixes))
 

@@ -43,9 +43,9 @@ _SECONDS_TO_IDENTIFY = 3
 class SourceChecker:
     def __init__(self, settings: Settings, github: GitHubClient) -> None:
         self._settings = settings
-        self._github = github
+        self._github, self._ledger = github, github.ledger
         self._apps = AppTokens(github)
-        self.public = AnonymousGit(settings, github)
+        self.anonymous_git = AnonymousGit(settings, github)
         self._slots = asyncio.Semaphore(_AT_ONCE)
         # A crawl can take minutes, and must not keep a git repository's check waiting.
         self._crawl_slots = asyncio.Semaphore(_AT_ONCE)
@@ -61,7 +61,7 @@ class SourceChecker:
             return await self._check(lifecycle, credential)
         except QuotaSpent:
             is_anonymous = isinstance(credential, Anonymous | AmbientCredential)
-            if not (is_anonymous and await self.public.needs_token(lifecycle.spec)):
+            if not (is_anonymous and await self.anonymous_git.needs_token(lifecycle.spec)):
                 raise
         return await self._check(lifecycle, credential)
 
@@ -70,8 +70,8 @@ class SourceChecker:
             lifecycle.spec,
             QuotaConsumer(lifecycle.tenant, declared=not lifecycle.on_demand),
         )
-        lane, slots = ("/sites", self._crawl_slots) if spec.site else ("", self._slots)
-        async with self._tenant_slots[lifecycle.tenant + lane]:
+        pool, slots = ("/sites", self._crawl_slots) if spec.site else ("", self._slots)
+        async with self._tenant_slots[lifecycle.tenant + pool]:
             for_git = await self.for_git(spec, credential, consumer)
             key = (
                 lifecycle.owner,
@@ -101,7 +101,7 @@ class SourceChecker:
             login = await self._app_login(spec, credential, consumer)
             return Password(TOKEN_USER, login.token or "")
         if isinstance(credential, Anonymous | AmbientCredential):
-            return await self.public.token_for(spec, consumer) or credential
+            return await self.anonymous_git.token_for(spec, consumer) or credential
         return credential
 
     @asynccontextmanager
@@ -113,7 +113,7 @@ class SourceChecker:
         borrowed = isinstance(credential, PlatformToken)
         is_public = borrowed or isinstance(credential, Anonymous | AmbientCredential)
         async with (
-            self.public.reviewed(spec, consumer, borrowed) if is_public else nullcontext(),
+            self.anonymous_git.reviewed(spec, consumer, borrowed) if is_public else nullcontext(),
             self.backoff_on_429(spec, credential),
         ):
             yield
@@ -125,7 +125,7 @@ class SourceChecker:
         started, limit = time.time(), self._settings.github_git_per_minute
         while github_name(spec, self._settings):
             try:
-                await self._github.ledger.spend(_account(credential), "git", consumer, limit)
+                await self._ledger.spend(_account(credential), "git", consumer, limit)
                 return
             except QuotaSpent as error:
                 if error.retry_at - started > _LONGEST_PACING:
@@ -140,7 +140,7 @@ class SourceChecker:
             yield
         except GitMcpError as error:
             if "error: 429" in str(error) and github_name(spec, self._settings):
-                await self._github.ledger.change(
+                await self._ledger.change(
                     _account(credential), "git", lambda quota: quota.block(time.time(), None)
                 )
             raise

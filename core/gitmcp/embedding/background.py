@@ -7,7 +7,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from gitmcp.embedding.base import Embedder, load_embedder
+from gitmcp.embedding.base import Embedder
+from gitmcp.embedding.factory import load_embedder
 from gitmcp.errors import ModelUnavailable
 from gitmcp.settings import Settings
 

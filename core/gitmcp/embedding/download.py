@@ -43,17 +43,6 @@ def weights_in(folder: Path) -> Path | None:
     return next((folder / name for name in WEIGHTS if (folder / name).is_file()), None)
 
 
-def _in_cache(model: str) -> Path | None:
-    """By the cache's documented layout: the hub's own look-up imports its whole HTTP client."""
-    from huggingface_hub.constants import HF_HUB_CACHE
-
-    folder = Path(HF_HUB_CACHE, f"models--{model.replace('/', '--')}")
-    if not (main := folder / "refs/main").is_file():
-        return None
-    snapshot = folder / "snapshots" / main.read_text().strip()
-    return snapshot if weights_in(snapshot) else None
-
-
 def _from_hub(model: str) -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
@@ -61,8 +50,9 @@ def _from_hub(model: str) -> Path:
 
     try:
         # A cached model is used as it is, so that a start needs no network and vectors stay valid.
-        if cached := _in_cache(model):
-            return cached
+        cached = hub.try_to_load_from_cache(model, TOKENIZER)
+        if isinstance(cached, str) and weights_in(Path(cached).parent):
+            return Path(cached).parent
         offered = hub.model_info(model, timeout=15)
         names = {file.rfilename for file in offered.siblings or ()}
         weights = next((name for name in WEIGHTS if name in names), None)

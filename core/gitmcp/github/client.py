@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import random
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -13,6 +12,12 @@ from typing import Any
 
 import httpx
 from cachetools import LRUCache
+from tenacity import (
+    AsyncRetrying,
+    retry_if_exception_type,
+    stop_after_attempt,
+    wait_exponential_jitter,
+)
 
 from gitmcp import __version__
 from gitmcp.errors import RepositoryTooLarge, SourceUnreachable
@@ -51,6 +56,10 @@ class ApiResponse:
             raise _unreachable("its reply is not JSON") from None
 
 
+class _TransientFailure(Exception):
+    pass
+
+
 class GitHubClient:
     def __init__(self, settings: Settings, ledger: Ledger) -> None:
         self.ledger = ledger
@@ -85,42 +94,50 @@ class GitHubClient:
         login = login or self._platform
         resource = "search" if path.startswith("/search/") else "core"
         url = httpx.URL((base or self._base) + path)
-        failures = redirects = 0
+        retrying = AsyncRetrying(
+            retry=retry_if_exception_type(_TransientFailure),
+            wait=wait_exponential_jitter(0.2, jitter=0.4),
+            stop=stop_after_attempt(attempts),
+            reraise=True,
+        )
+
+        async def attempt(url: httpx.URL, login: Login) -> tuple[httpx.Response, ApiResponse]:
+            try:
+                # Asked within the slot, or those who wait would be sent after a refusal.
+                async with self._slot(login.account, resource):
+                    await self.ledger.spend(login.account, resource, consumer)
+                    reply, answer = await self._send(url, login, accept, body)
+                    current.set_attribute("http.response.status_code", reply.status_code)
+                    await self._account(reply, answer, login, resource, consumer)
+            except (httpx.HTTPError, TimeoutError) as error:
+                raise _TransientFailure(type(error).__name__) from None
+            if reply.is_server_error:
+                raise _TransientFailure(f"HTTP {reply.status_code}")
+            return reply, answer
+
+        reply: httpx.Response
+        answer: ApiResponse
         with span("github.request", {"gitmcp.github.resource": resource}) as current:
-            while True:
+            for _ in range(_MAX_REDIRECTS + 1):
                 try:
-                    # Asked within the turn, or those in line would be sent after a refusal.
-                    async with self._turn(login.account, resource):
-                        await self.ledger.spend(login.account, resource, consumer)
-                        reply, answer = await self._send(url, login, accept, body)
-                        current.set_attribute("http.response.status_code", reply.status_code)
-                        await self._account(reply, answer, login, resource, consumer)
-                except (httpx.HTTPError, TimeoutError) as error:
-                    cause = type(error).__name__
+                    reply, answer = await retrying(attempt, url, login)
+                except _TransientFailure as failure:
+                    raise _unreachable(str(failure)) from None
+                if reply.next_request:
+                    url = _within_host(url, reply.next_request.url)
+                elif reply.status_code == 403 and login is self._platform and login.token:
+                    # An IP allow list or SSO shuts a token out of what anyone may read.
+                    login = _ANONYMOUS
                 else:
-                    if reply.next_request:
-                        url, redirects = _within_host(url, reply.next_request.url), redirects + 1
-                        if redirects > _MAX_REDIRECTS:
-                            raise _unreachable("it redirects in a loop")
-                        continue
-                    if reply.status_code == 403 and login is self._platform and login.token:
-                        # An IP allow list or SSO shuts a token out of what anyone may read.
-                        login = _ANONYMOUS
-                        continue
-                    if not reply.is_server_error:
-                        return answer
-                    cause = f"HTTP {reply.status_code}"
-                failures += 1
-                if failures >= attempts:
-                    raise _unreachable(cause)
-                await asyncio.sleep(random.uniform(0.1, 0.3) * 2**failures)
+                    return answer
+            raise _unreachable("it redirects in a loop")
 
     async def close(self) -> None:
         if "_http" in self.__dict__:
             await self._http.aclose()
 
     @asynccontextmanager
-    async def _turn(self, account: str, resource: str) -> AsyncIterator[None]:
+    async def _slot(self, account: str, resource: str) -> AsyncIterator[None]:
         """A quota's first request goes alone, since only its reply says what there is to share."""
         if first_done := self._first_done.get((account, resource)):
             await first_done.wait()

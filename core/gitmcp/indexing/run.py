@@ -7,7 +7,8 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from gitmcp import durations
-from gitmcp.embedding.base import Embedder, load_embedder
+from gitmcp.embedding.base import Embedder
+from gitmcp.embedding.factory import load_embedder
 from gitmcp.errors import GitMcpError, ModelUnavailable, NewerFormat, SnapshotMissing
 from gitmcp.indexing.incremental import IncrementalReader
 from gitmcp.indexing.parser_sandbox import PARSER_SANDBOX

@@ -3,8 +3,8 @@
 Indexing then never holds up a reply, and the run's memory goes back to the system.
 """
 
+import json
 import os
-import pickle
 import signal
 import sys
 import threading
@@ -12,7 +12,10 @@ import time
 from typing import NoReturn
 
 from gitmcp.indexing.run import run_index
-from gitmcp.indexing.task import Progress
+from gitmcp.indexing.task import IndexResult, IndexTask, Progress
+from gitmcp.indexing.worker_protocol import MESSAGE
+from gitmcp.settings import Settings
+from gitmcp.sources.credentials import decode_credential
 from gitmcp.sources.factory import open_source
 from gitmcp.sources.git import git_process
 from gitmcp.stores.factory import open_store
@@ -22,19 +25,20 @@ _SECONDS_TO_STOP = 3
 
 
 def main() -> NoReturn:
-    """Reads one pickled request from its parent, and answers with pickled progress and a result."""
+    """Reads one request from its parent, and answers with progress and a result, as JSON lines."""
     # Out of reach of the terminal's Ctrl-C. A session of its own would also undo its low priority.
     os.setpgid(0, 0)
-    task, credential, settings = pickle.load(sys.stdin.buffer)
+    request = json.loads(sys.stdin.buffer.readline())
+    task, settings = IndexTask(**request["task"]), Settings(**request["settings"])
+    credential = decode_credential(request["credential"])
     signal.signal(signal.SIGTERM, _stop)
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # A library that prints must not garble them.
     last_report = 0.0
 
-    def send(message: object) -> None:
-        packed = pickle.dumps(message)
-        replies.write(len(packed).to_bytes(4) + packed)
+    def send(message: Progress | IndexResult) -> None:
+        replies.write(MESSAGE.dump_json(message) + b"\n")
         replies.flush()
 
     def report(progress: Progress) -> None:

@@ -36,7 +36,7 @@ _BARE_DOCUMENT = re.compile(
 )
 _NOT_PROSE = re.compile(r"cmakelists\.txt|robots\.txt|(.*[-_.])?(requirements|constraints).*\.txt")
 _PROGRAM_FOLDER = re.compile(r"(^|/)(src|res|resources|assets|data|fuzz(ing)?)(/|$)")
-_DOCS_FOLDER = re.compile(r"(^|/)(docs?|documentation|help|manual|site)(/|$)")
+DOCS_FOLDER = re.compile(r"(^|/)(docs?|documentation|guides?|manual|content|website)/")
 _CHAPTER_FOLDER = re.compile(r"(^|/)docs?/(?!requirements)")
 
 
@@ -67,7 +67,7 @@ def _is_read_by_a_program(folder: str, name: str) -> bool:
     """Word lists and tables lie among sources. They would drown the manual."""
     return bool(
         _PROGRAM_FOLDER.search(folder)
-        and not _DOCS_FOLDER.search(folder)
+        and not DOCS_FOLDER.search(f"{folder}/")
         and not _BARE_DOCUMENT.match(name)
     )
 

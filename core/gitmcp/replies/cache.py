@@ -5,15 +5,16 @@ import sys
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict
 
 from cachetools import TLRUCache
+from pydantic import TypeAdapter
 
 from gitmcp.redis.connection import RedisConnection, RedisUnavailable
 from gitmcp.replies.reply import Reply
 
 _PREFIX = "gitmcp:cache:"
 _BOOKS = [f"{_PREFIX}{name}" for name in ("expiries", "sizes", "total")]
+_REPLY = TypeAdapter(Reply)
 _LOCAL_BYTES = 32_000_000
 _OVERHEAD = 1000
 
@@ -70,7 +71,7 @@ class ReplyCache:
                     stored = await redis.hget(_PREFIX + snapshot, digest)
                 if stored:
                     fields, expires = json.loads(stored)
-                    reply = Reply(**fields | {"paths": tuple(fields["paths"])})
+                    reply = _REPLY.validate_python(fields)
                     self._keep(snapshot, digest, reply, expires)
                     return reply
         return None
@@ -84,7 +85,7 @@ class ReplyCache:
                     await redis.eval(
                         _PUT,
                         *(4, *_BOOKS, _PREFIX + snapshot),
-                        *(digest, json.dumps([asdict(reply), expires])),
+                        *(digest, json.dumps([_REPLY.dump_python(reply), expires])),
                         *(max(1, int(seconds * 1000)), self._max_bytes),
                     )
 

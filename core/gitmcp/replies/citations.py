@@ -1,6 +1,7 @@
 """How a reply names its version and cites a passage."""
 
 from gitmcp.parsing.formats import suffix_of
+from gitmcp.replies.reply import Citation, Quote
 from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.snapshot import short_commit
 from gitmcp.text.fencing import fenced, inline
@@ -26,7 +27,7 @@ def opening(view: SnapshotView) -> str:
 
 def cited(
     view: SnapshotView, path: str, lines: tuple[int, int], text: str, remark: str = ""
-) -> str:
+) -> Quote:
     """The citation on one line, then the text in a fence that it cannot close."""
     first, last = lines
     origin = view.origins.pages.get(path) if view.origins else None
@@ -36,6 +37,6 @@ def cited(
     notes = [page, remark, CONVERTED if converted else ""]
     citation = " · ".join([f"{place} @{short_commit(view.manifest.commit)}", *filter(None, notes)])
     language = "md" if converted else suffix_of(path)
-    return (
-        f"{citation}\n{fenced(text, language if language.isalnum() and len(language) < 9 else '')}"
-    )
+    block = fenced(text, language if language.isalnum() and len(language) < 9 else "")
+    source = view.manifest.repository, view.manifest.commit, path, first, last
+    return Quote(f"{citation}\n{block}", Citation(*source, origin.url if origin else "", converted))

@@ -6,7 +6,7 @@ from collections import defaultdict
 from gitmcp.replies.citations import cited, opening, under, version_of
 from gitmcp.replies.entry_point import entry_point
 from gitmcp.replies.paging import Page, cursor_at, fitted, offset_of
-from gitmcp.replies.reply import Reply, clipped
+from gitmcp.replies.reply import Quote, Reply, clipped
 from gitmcp.replies.skipped_files import skipped_files_note, unsearched_in
 from gitmcp.replies.wiki import wiki_note
 from gitmcp.search.snapshot_view import SnapshotView
@@ -35,18 +35,23 @@ def fetch_documentation(
     docs_map = _map(view, path, folder, min(_LONGEST_MAP, budget // 8)) if with_map else ""
     wiki = wiki_note(view) if with_map and not folder else ""
 
-    def render(page: Page) -> str:
+    def render(page: Page) -> Reply:
         via = f"linked from {inline(entry, 100)}" if entry != path else ""
         remark = " · ".join(filter(None, (page.remark, via)))
-        parts = [opening(view), cited(view, path, page.lines, page.text, remark), docs_map, wiki]
+        parts: list[str | Quote] = [
+            opening(view),
+            cited(view, path, page.lines, page.text, remark),
+            docs_map,
+            wiki,
+        ]
         if page.next is not None:
             parts.append(
                 f"Cut at line {page.lines[1]} of {view.files[path].lines}. "
                 f'Continue with cursor="{cursor_at(text, page.next)}", or search.'
             )
-        return "\n\n".join(filter(None, parts))
+        return Reply.of(parts, paths=(path,), extra={"fileUsed": entry})
 
-    return Reply(fitted(text, start, len(text), budget, render), (path,), {"fileUsed": entry})
+    return fitted(text, start, len(text), budget, render)
 
 
 def _map(view: SnapshotView, shown: str, within: str, room: int) -> str:

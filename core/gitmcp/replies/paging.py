@@ -4,10 +4,12 @@ import hashlib
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 from gitmcp.errors import InvalidInput
-from gitmcp.replies.reply import CHARACTERS_PER_TOKEN
+from gitmcp.replies.reply import CHARACTERS_PER_TOKEN, Quote, Reply
 
+R = TypeVar("R", Reply, Quote)
 _FENCE_OR_BREAK = re.compile(r"^[ \t]*(```|~~~)|\n(?=\n)", re.MULTILINE)
 
 
@@ -31,16 +33,16 @@ class Page:
         }[self.starts_within_line, self.ends_within_line]
 
 
-def fitted(text: str, start: int, end: int, budget: int, render: Callable[[Page], str]) -> str:
+def fitted(text: str, start: int, end: int, budget: int, render: Callable[[Page], R]) -> R:
     """The rendering of the longest page of `text[start:end]` that keeps to the budget."""
     room = budget
     while room > 0:
         page = _page(text, start, end, room)
         rendered = render(page)
-        if len(rendered) <= budget:
+        if len(rendered.text) <= budget:
             return rendered
         # Backticks lengthen the fence too, so the excess can overstate what has to go.
-        room = max(len(page.text) - (len(rendered) - budget), len(page.text) // 2)
+        room = max(len(page.text) - (len(rendered.text) - budget), len(page.text) // 2)
     raise too_small(budget)
 
 

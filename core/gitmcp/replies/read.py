@@ -6,7 +6,7 @@ from gitmcp.analysis.skip_rules import Skip
 from gitmcp.errors import InvalidInput
 from gitmcp.replies.citations import cited, opening, version_of
 from gitmcp.replies.paging import Page, cursor_at, fitted, offset_of
-from gitmcp.replies.reply import Reply, clipped
+from gitmcp.replies.reply import Quote, Reply, clipped
 from gitmcp.replies.skipped_files import not_served
 from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.snapshot import FileEntry, FileKind
@@ -39,19 +39,20 @@ def read_file(
     if start >= end:
         raise InvalidInput("end_line: lies before the start. Raise it, or leave it out.")
 
-    def render(page: Page) -> str:
+    def render(page: Page) -> Reply:
+        parts: list[str | Quote] = [opening(view)]
         if entry:
-            parts = [opening(view), cited(view, path, page.lines, page.text, page.remark)]
+            parts.append(cited(view, path, page.lines, page.text, page.remark))
         else:
-            parts = [opening(view), f"Folder {name}:\n{fenced(page.text)}"]
+            parts.append(f"Folder {name}:\n{fenced(page.text)}")
         if page.next is not None:
             onward = f"start_line={page.lines[1] + 1}"
             if page.ends_within_line or cursor:
                 onward = f'cursor="{cursor_at(text, page.next)}"'
             parts.append(f"Cut at line {page.lines[1]} of {len(lines)}. Continue with {onward}.")
-        return "\n\n".join(parts)
+        return Reply.of(parts, paths=(path,))
 
-    return Reply(fitted(text, start, end, budget, render), (path,))
+    return fitted(text, start, end, budget, render)
 
 
 def _listing(view: SnapshotView, folder: str) -> str:

@@ -1,9 +1,31 @@
 """A tool's reply, its budget, and how a passage is cited in it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 CHARACTERS_PER_TOKEN = 4
+
+
+class Citation(NamedTuple):
+    """Where a quoted passage is from."""
+
+    repository: str
+    commit: str
+    path: str
+    first: int
+    last: int
+    page_url: str
+    converted: bool
+    line: int = 0
+    """Where it stands in the reply, counting from 0."""
+
+
+class Quote(NamedTuple):
+    """A passage as a reply shows it: its citation line, then its fenced text."""
+
+    text: str
+    citation: Citation
 
 
 @dataclass(frozen=True)
@@ -16,6 +38,18 @@ class Reply:
     found: bool = True
     degraded: bool = False
     """Made without something that may soon be back, so it is not worth keeping."""
+    citations: tuple[Citation, ...] = ()
+
+    @classmethod
+    def of(cls, parts: Iterable[str | Quote], separator: str = "\n\n", **fields: Any) -> Self:
+        """Joins the parts that are not empty."""
+        text, citations = "", []
+        for part in filter(None, parts):
+            text += separator if text else ""
+            if isinstance(part, Quote):
+                citations.append(part.citation._replace(line=text.count("\n")))
+            text += part.text if isinstance(part, Quote) else part
+        return cls(text, citations=tuple(citations), **fields)
 
 
 def clipped(text: str, budget: int) -> str:

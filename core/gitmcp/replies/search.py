@@ -31,10 +31,10 @@ def docs_reply(
     results = search_docs(view.snapshot, Query.parse(text, view.manifest.languages), vector, path)
     if not results.relevant:
         return _miss(view, results, budget, path, docs=True, caveat=caveat)
-    top = " ".join(filter(None, (opening(view), caveat))) + "\n\n"
-    packer = PassagePacker(budget - len(top))
+    top = " ".join(filter(None, (opening(view), caveat)))
+    packer = PassagePacker(budget - len(top) - 2)
     packer.fill((view, passage) for passage in distinct(results.above(WORTH_SHOWING)))
-    return Reply(top + packer.text, packer.paths, degraded=bool(caveat))
+    return Reply.of([top, *packer.quotes], paths=packer.paths, degraded=bool(caveat))
 
 
 def code_reply(view: SnapshotView, text: str, budget: int, page: int = 1, path: str = "") -> Reply:
@@ -45,24 +45,26 @@ def code_reply(view: SnapshotView, text: str, budget: int, page: int = 1, path: 
     # Whoever quotes a text takes the hits for all that there are.
     unsearched = unsearched_in(view, path, docs=False) if query.phrases else []
     note = skipped_files_note([entry for entry in unsearched if entry.kind is FileKind.DATA])
-    top = f"{opening(view)} {note if len(note) < budget // 4 else ''}".rstrip() + "\n\n"
+    top = f"{opening(view)} {note if len(note) < budget // 4 else ''}".rstrip()
     hits = results.above(CODE_WORTH_SHOWING)
     passages = distinct(hits)
     waiting = next(passages, None)
     for number in range(1, page + 1):
         if waiting is None:
             raise InvalidInput(f"page: this search has {number - 1} page(s).")
-        packer, count = PassagePacker(budget - len(top) - _ROOM_FOR_PAGE_NOTE), 0
+        packer, count = PassagePacker(budget - len(top) - 2 - _ROOM_FOR_PAGE_NOTE), 0
         while waiting is not None and packer.add(view, waiting):
             waiting, count = next(passages, None), count + 1
-    more = f"\n\nMore with page={page + 1}." if waiting else ""
+    more = f"More with page={page + 1}." if waiting else ""
     pagination = {
         "totalCount": len(hits),
         "currentPage": page,
         "perPage": count,
         "hasMorePages": bool(more),
     }
-    return Reply(top + packer.text + more, packer.paths, {"pagination": pagination})
+    return Reply.of(
+        [top, *packer.quotes, more], paths=packer.paths, extra={"pagination": pagination}
+    )
 
 
 def _query_vector(

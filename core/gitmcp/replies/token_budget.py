@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gitmcp.parsing.outline import plain_title
 from gitmcp.replies.citations import cited
 from gitmcp.replies.paging import Page, fitted
+from gitmcp.replies.reply import Quote
 from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.snapshot import Corpus, Passage, Role
 from gitmcp.text.fencing import inline
@@ -19,7 +20,7 @@ _OPENING = 320
 class _Shown(NamedTuple):
     view: SnapshotView
     passage: Passage
-    rendered: str
+    quote: Quote
 
 
 class PassagePacker:
@@ -31,8 +32,8 @@ class PassagePacker:
         self._shown: list[_Shown] = []
 
     @property
-    def text(self) -> str:
-        return _SEPARATOR.join(shown.rendered for shown in self._shown)
+    def quotes(self) -> list[Quote]:
+        return [shown.quote for shown in self._shown]
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -65,7 +66,10 @@ class PassagePacker:
                 shown.append(other)
         new = _Shown(view, passage, self._render(view, passage))
         shown.insert(len(shown) if place is None else place, new)
-        if sum(len(s.rendered) + len(_SEPARATOR) for s in shown) - len(_SEPARATOR) <= self._budget:
+        if (
+            sum(len(s.quote.text) + len(_SEPARATOR) for s in shown) - len(_SEPARATOR)
+            <= self._budget
+        ):
             self._shown = shown
             return True
         if self._shown:
@@ -74,20 +78,21 @@ class PassagePacker:
         self._budget = 0
         return True
 
-    def _render(self, view: SnapshotView, passage: Passage) -> str:
+    def _render(self, view: SnapshotView, passage: Passage) -> Quote:
         above = _titles_above(passage)
         remarks = inline(" > ".join(above), 100) if above else "", _part_of_line(passage)
         lines = passage.first_line, passage.last_line
         return cited(view, passage.path, lines, passage.text, self._remark(view, *remarks))
 
-    def _beginning(self, view: SnapshotView, passage: Passage) -> str:
+    def _beginning(self, view: SnapshotView, passage: Passage) -> Quote:
         """The best passage is shown in part rather than passed over."""
 
-        def render(page: Page) -> str:
+        def render(page: Page) -> Quote:
             lines = passage.first_line, passage.first_line + page.lines[1] - 1
             remark = self._remark(view, _part_of_line(passage) or page.remark)
             shown = cited(view, passage.path, lines, page.text, remark)
-            return shown if page.next is None else f"{shown}\nCut short; read_file has the rest."
+            more = "" if page.next is None else "\nCut short; read_file has the rest."
+            return shown._replace(text=shown.text + more)
 
         return fitted(passage.text, 0, len(passage.text), self._budget, render)
 

@@ -4,7 +4,6 @@ A store's keyword scores depend on its own snapshot: a word that is the whole su
 repository counts for least there. So candidates are scored again, on the counts of the pool.
 """
 
-import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -19,7 +18,7 @@ from gitmcp.search.score_fusion import Candidates, rank_docs
 from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.snapshot import Manifest, Passage, Role, Vector
 from gitmcp.stores.base import Hit
-from gitmcp.stores.bm25 import K1, B
+from gitmcp.stores.bm25 import idf, term_score
 
 _LANGUAGES_TRIED = 3
 _RESCORED = 21
@@ -71,12 +70,11 @@ class MultiRepoSearch:
         # Every chunk outside the pool is taken to lack the terms.
         total = sum(view.manifest.chunks for view in self._views)
         holders = Counter(term for found, _ in counts for term in found)
-        rarity = {term: math.log(1 + total / number) for term, number in holders.items()}
+        weights = {term: idf(number, total) for term, number in holders.items()}
         average = sum(length for _, length in counts) / len(counts) or 1
 
         def score(found: dict[str, int], length: int) -> float:
-            damping = K1 * (1 - B + B * length / average)
-            return sum(rarity[term] * n / (n + damping) for term, n in found.items()) or 1e-9
+            return sum(term_score(weights[t], n, length, average) for t, n in found.items()) or 1e-9
 
         return [Hit(passage, score(*each)) for passage, each in zip(passages, counts, strict=True)]
 

@@ -1,7 +1,8 @@
 """The ways to prove who we are to a git host."""
 
+import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
 from gitmcp.errors import InvalidSecret
 
@@ -14,6 +15,8 @@ class Anonymous:
 @dataclass(frozen=True)
 class AmbientCredential:
     """The git configuration, credential helpers and SSH agent of whoever runs the server."""
+
+    ambient: bool = True
 
 
 @dataclass(frozen=True)
@@ -67,3 +70,14 @@ def from_secret(name: str, secret: Mapping[str, str]) -> Credential:
         f"The Secret {name} holds no credential. Give it token; username and password; "
         "identity and known_hosts; or githubAppID and githubAppPrivateKey."
     )
+
+
+def encode_credential(credential: GitCredential) -> str:
+    return json.dumps(asdict(credential))
+
+
+def decode_credential(stored: str) -> GitCredential:
+    fields = json.loads(stored or "{}")
+    if not fields or "ambient" in fields:
+        return AmbientCredential() if fields else Anonymous()
+    return SshKey(**fields) if "identity" in fields else Password(**fields)

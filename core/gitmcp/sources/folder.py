@@ -76,7 +76,9 @@ class Folder:
                     if path.name not in _VERSION_CONTROL and not ours:
                         pending.append(path)
                 elif stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
-                    name = os.fsencode(path.relative_to(self._root)).decode(errors="replace")
+                    name = os.fsencode(path.relative_to(self._root)).decode(
+                        errors="backslashreplace"
+                    )
                     if len(self._paths) >= self._settings.max_files:
                         raise RepositoryTooLarge(
                             f"{self._root} holds more than {self._settings.max_files:,} files. "

@@ -1,4 +1,4 @@
-"""The metrics of whoever keeps repositories current: the operator, or `gitmcp serve`."""
+"""The Prometheus registry, and its port."""
 
 from prometheus_client import (
     CollectorRegistry,
@@ -8,7 +8,6 @@ from prometheus_client import (
 from prometheus_client import disable_created_metrics as _disable_created_metrics
 
 from gitmcp.errors import InvalidInput
-from gitmcp.settings import Settings
 
 NO_TENANT = "(none)"
 
@@ -20,13 +19,13 @@ def new_registry() -> CollectorRegistry:
     return registry
 
 
-def serve_metrics(registry: CollectorRegistry, settings: Settings) -> None:
+def serve_metrics(registry: CollectorRegistry, host: str, port: int | None) -> None:
     """On a port of their own, if one is set. It answers on every path, `/healthz` included."""
-    if settings.metrics_port is not None:
+    if port is not None:
         try:
-            start_http_server(settings.metrics_port, settings.host, registry)
+            start_http_server(port, host, registry)
         except OSError as error:
             raise InvalidInput(
-                f"Cannot serve metrics on port {settings.metrics_port}: {error.strerror}. "
+                f"Cannot serve metrics on port {port}: {error.strerror}. "
                 "Change GITMCP_METRICS_PORT."
             ) from None

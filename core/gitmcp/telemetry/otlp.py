@@ -1,12 +1,18 @@
 """Exporting over OTLP, as the standard `OTEL_*` variables set it up."""
 
+import logging
 import os
 import threading
+from importlib import import_module
 from typing import Any
 
 from gitmcp import __version__
 
 _SECONDS_TO_FLUSH = 3
+_EXPORTERS = {
+    "TRACES": ("trace_exporter", "OTLPSpanExporter"),
+    "LOGS": ("_log_exporter", "OTLPLogExporter"),
+}
 
 
 def is_exported(signal: str) -> bool:
@@ -18,9 +24,15 @@ def is_exported(signal: str) -> bool:
     return exporter == "otlp" or (not exporter and any(map(os.getenv, endpoints)))
 
 
-def uses_grpc(signal: str) -> bool:
+def new_exporter(signal: str) -> Any:
+    """Imported late, since the SDK takes long to load and most servers export nothing."""
     names = (f"OTEL_EXPORTER_OTLP_{signal}_PROTOCOL", "OTEL_EXPORTER_OTLP_PROTOCOL")
-    return next(filter(None, map(os.getenv, names)), "") == "grpc"
+    protocol = "grpc" if next(filter(None, map(os.getenv, names)), "") == "grpc" else "http"
+    module, exporter = _EXPORTERS[signal]
+    logging.getLogger("opentelemetry").setLevel(logging.ERROR)  # Or each retry is a log line.
+    return getattr(
+        import_module(f"opentelemetry.exporter.otlp.proto.{protocol}.{module}"), exporter
+    )()
 
 
 def resource_of(service: str) -> Any:

@@ -1,6 +1,5 @@
 """Traces, set up by the standard `OTEL_*` variables. With no endpoint, the SDK is never loaded."""
 
-import logging
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -9,7 +8,7 @@ from opentelemetry import trace
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
 from gitmcp import __version__
-from gitmcp.telemetry.otlp import is_exported, resource_of, shut_down, uses_grpc
+from gitmcp.telemetry.otlp import is_exported, new_exporter, resource_of, shut_down
 
 _tracer = trace.get_tracer("gitmcp", __version__)
 _propagator = TraceContextTextMapPropagator()
@@ -64,20 +63,10 @@ def tracing(service: str) -> Iterator[None]:
         yield
         return
     from opentelemetry.sdk.trace import TracerProvider
-    from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter
+    from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
-    exporter: SpanExporter
-    if uses_grpc("TRACES"):
-        from opentelemetry.exporter.otlp.proto.grpc import trace_exporter as grpc
-
-        exporter = grpc.OTLPSpanExporter()
-    else:
-        from opentelemetry.exporter.otlp.proto.http import trace_exporter as http
-
-        exporter = http.OTLPSpanExporter()
-    logging.getLogger("opentelemetry").setLevel(logging.ERROR)  # Or each retry is a log line.
     provider = TracerProvider(resource=resource_of(service), shutdown_on_exit=False)
-    provider.add_span_processor(BatchSpanProcessor(exporter))
+    provider.add_span_processor(BatchSpanProcessor(new_exporter("TRACES")))
     trace.set_tracer_provider(provider)
     _exporting.set()
     try:

@@ -44,11 +44,6 @@ def detect(prose: str, fallback: str = ENGLISH) -> str:
     return fallback
 
 
-def probabilities(text: str) -> dict[str, float]:
-    """By language, the likeliest first."""
-    return dict(_detector().rank(text))
-
-
 def _has_sentence(prose: str) -> bool:
     return re.search(r"(?:\b[^\W\d_]{1,30},? ){4}[^\W\d_]{1,30}[.!?:]", prose[:_SAMPLE]) is not None
 

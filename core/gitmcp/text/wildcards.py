@@ -2,26 +2,14 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
 
 
 def matches(name: str, patterns: Iterable[str]) -> bool:
-    """`*` stands for any text, and letter case does not count."""
-    name = name.lower()
-    return any(_fits(name, pattern.lower().split("*")) for pattern in patterns)
+    """Letter case does not count. `?` and `[` stand for themselves, or they would widen a scope."""
+    return any(fnmatchcase(name.lower(), re.sub(r"([?[])", r"[\1]", p.lower())) for p in patterns)
 
 
 def host_matches(host: str, patterns: Sequence[str]) -> bool:
     """A pattern without a port allows any port."""
     return matches(host, patterns) or matches(re.sub(r":\d+$", "", host), patterns)
-
-
-def _fits(name: str, pieces: list[str]) -> bool:
-    if len(pieces) == 1:
-        return name == pieces[0]
-    first, *middle, last = pieces
-    position = len(first)
-    for piece in middle:
-        if (position := name.find(piece, position)) < 0:
-            return False
-        position += len(piece)
-    return name.startswith(first) and name.endswith(last) and position <= len(name) - len(last)

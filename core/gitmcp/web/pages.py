@@ -1,7 +1,6 @@
 """A fetched page as text."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urljoin
 
@@ -26,7 +25,7 @@ class WebPage:
 
 def read_page(fetched: Fetched) -> WebPage | None:
     """None for anything that is not text."""
-    text = _decoded(fetched)
+    text = decode(fetched.body)
     if text is None:
         return None
     declared = fetched.media_type in ("text/html", "application/xhtml+xml")
@@ -48,19 +47,6 @@ def read_page(fetched: Fetched) -> WebPage | None:
     indexable = hidden is None and refresh is None
     links = tuple(dict.fromkeys(target.partition("#")[0] for target in targets))
     return WebPage(fetched.url, html.to_markdown(page), True, links, indexable)
-
-
-def _decoded(fetched: Fetched) -> str | None:
-    body = fetched.body
-    charset = re.search(r"charset=\"?([\w-]+)", fetched.headers.get("content-type", ""))
-    # Servers claim Latin-1 by default, so valid UTF-8 is believed first.
-    try:
-        body.decode()
-    except UnicodeDecodeError:
-        with suppress(LookupError, ValueError):
-            if charset and not re.fullmatch(r"(?i)iso-8859-1|latin-?1", charset[1]):
-                body = body.decode(charset[1]).encode()
-    return decode(body)
 
 
 def _links(base: str, targets: list[str]) -> tuple[str, ...]:

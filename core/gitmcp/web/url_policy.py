@@ -1,6 +1,5 @@
 """Which URLs and addresses may be reached."""
 
-import ipaddress
 import re
 import socket
 from collections.abc import Callable, Sequence
@@ -12,7 +11,7 @@ from gitmcp.errors import SourceUnreachable, UrlBlocked
 from gitmcp.settings import Settings
 from gitmcp.text.fencing import inline
 from gitmcp.text.wildcards import host_matches
-from gitmcp.web.private_addresses import Network, _unwrapped
+from gitmcp.web.private_addresses import Network, is_reachable
 
 
 def authority_of(url: httpx.URL) -> str:
@@ -62,19 +61,10 @@ class UrlPolicy:
             raise SourceUnreachable(
                 f"Source unreachable: no such host, {inline(url.host, 80)}. Check the URL."
             ) from None
-        if authority_of(url) not in self.trusted and not all(map(self._is_open, found)):
+        is_private = not all(is_reachable(address, self.private_ranges) for address in found)
+        if is_private and authority_of(url) not in self.trusted:
             raise UrlBlocked(
                 f"{inline(url.host, 80)} is at a private address, which is not fetched. "
                 "The administrator can allow its range with GITMCP_PRIVATE_RANGES."
             )
         return found
-
-    def _is_open(self, written: str) -> bool:
-        address = _unwrapped(ipaddress.ip_address(written))
-        # Clouds serve instance credentials at link-local addresses, so no setting opens those.
-        if address.is_link_local or address.is_multicast or address.is_unspecified:
-            return False
-        if any(address in network for network in self.private_ranges):
-            return True
-        site_local = isinstance(address, ipaddress.IPv6Address) and address.is_site_local
-        return address.is_global and not address.is_reserved and not site_local

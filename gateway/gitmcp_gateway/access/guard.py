@@ -9,16 +9,20 @@ from enum import Enum, auto
 from litestar.handlers import BaseRouteHandler
 
 from gitmcp import durations
+from gitmcp.catalog.memory import Catalog
 from gitmcp.catalog.records import TenantRecord
 from gitmcp.errors import AuthenticationFailed, Unavailable
 from gitmcp.resources.common import DEFAULT_TENANT
 from gitmcp.resources.repo import checked_repository
-from gitmcp.settings import revealed
+from gitmcp.settings import Settings, revealed
 from gitmcp.telemetry.tracing import span
 from gitmcp_gateway.access.address_rate_limit import AddressRateLimiter, Throttled
 from gitmcp_gateway.access.api_keys import find_key, has_expired
+from gitmcp_gateway.access.hosts import HostRules
 from gitmcp_gateway.access.oidc import OidcVerifier
+from gitmcp_gateway.access.rate_limit import RateLimiter
 from gitmcp_gateway.caller import ANONYMOUS, Caller
+from gitmcp_gateway.health import Health
 from gitmcp_gateway.request_context import (
     Connection,
     HttpError,
@@ -26,7 +30,6 @@ from gitmcp_gateway.request_context import (
     context_of,
     path_of,
 )
-from gitmcp_gateway.services import Services
 
 METADATA_PATH = "/.well-known/oauth-protected-resource"
 RECHECK_EVERY = 1.0
@@ -50,14 +53,22 @@ class AccessRule(Enum):
 
 
 class AccessGuard:
-    def __init__(self, services: Services) -> None:
-        self._services = services
+    def __init__(
+        self,
+        settings: Settings,
+        catalog: Catalog,
+        hosts: HostRules,
+        limiter: RateLimiter,
+        health: Health,
+    ) -> None:
+        self._settings, self._catalog, self._hosts = settings, catalog, hosts
+        self._limiter, self._health = limiter, health
         self._oidc = OidcVerifier()
-        self._addresses = AddressRateLimiter(services.settings.unauthenticated_per_minute)
-        self._access_max_age = durations.seconds(services.settings.access_max_age)
+        self._addresses = AddressRateLimiter(settings.unauthenticated_per_minute)
+        self._access_max_age = durations.seconds(settings.access_max_age)
         self._max_age = min(
-            durations.seconds(services.settings.catalog_max_age),
-            max(5, durations.seconds(services.settings.grace_period) / 2),
+            durations.seconds(settings.catalog_max_age),
+            max(5, durations.seconds(settings.grace_period) / 2),
         )
 
     async def check(self, connection: Connection, handler: BaseRouteHandler) -> None:
@@ -92,12 +103,13 @@ class AccessGuard:
 
     async def recheck(self, context: RequestContext) -> None:
         """Raises unless the visit may still read all that it was admitted to."""
-        tenant, caller = context.admitted
-        same_rules = self._services.catalog.tenants.get(tenant.name) is tenant
+        caller = context.admitted
+        tenant = caller.tenant
+        same_rules = self._catalog.tenants.get(tenant.name) is tenant
         if same_rules and time.monotonic() - context.authenticated < RECHECK_EVERY / 2:
             return
         await self.authenticate(context, tenant.name)
-        now = context.admitted[1]
+        now = context.admitted
         if not all(map(now.may_read, caller.repositories)):
             message = "What this key or token may read has been narrowed. Ask again."
             raise HttpError(403, "AccessNarrowed", message)
@@ -111,13 +123,13 @@ class AccessGuard:
         key = find_key(auth.api_keys, token) if token else None
         if auth.anonymous:
             known = key and not has_expired(key)
-            caller = Caller(f"key:{key.name}" if key and known else ANONYMOUS)
+            caller = Caller(tenant, f"key:{key.name}" if key and known else ANONYMOUS)
         elif key:
             if has_expired(key):
                 raise self._unauthorized(
                     context, "KeyExpired", "The key has expired. Get a new one."
                 )
-            caller = Caller(f"key:{key.name}", key.repositories)
+            caller = Caller(tenant, f"key:{key.name}", key.repositories)
         elif token and auth.oidc:
             caller = await self._by_token(context, tenant)
         elif token:
@@ -129,12 +141,13 @@ class AccessGuard:
 
     async def spend(self, context: RequestContext, *, is_work: bool = True) -> None:
         """Looking at pages and status has a limit of its own, and uses up no tool calls."""
-        tenant, caller = context.admitted
+        caller = context.admitted
+        tenant = caller.tenant
         auth, limit = tenant.spec.auth, tenant.spec.limits.requests_per_minute
         bucket = tenant.name if is_work else f"{tenant.name}:looks"
         limit = limit if is_work else max(limit, _PAGE_VIEWS_PER_MINUTE)
         shared = not auth.anonymous and (auth.oidc is not None or len(auth.api_keys) > 1)
-        exceeded = await self._services.limiter.admit(bucket, caller.identity, limit, shared=shared)
+        exceeded = await self._limiter.admit(bucket, caller.identity, limit, shared=shared)
         if exceeded is None:
             return
         whose = (
@@ -149,48 +162,51 @@ class AccessGuard:
         )
 
     def _check_host(self, connection: Connection) -> None:
-        hosts = self._services.hosts
         host, origin = connection.headers.get("host", ""), connection.headers.get("origin")
-        if not hosts.allows_host(host):
+        if not self._hosts.allows_host(host):
             raise HttpError(421, "HostNotAllowed", "Unknown Host. Add it to GITMCP_ALLOWED_HOSTS.")
-        if origin and not hosts.allows_origin(origin, host):
+        if origin and not self._hosts.allows_origin(origin, host):
             raise HttpError(
                 403, "OriginNotAllowed", "Unknown Origin. Add it to GITMCP_ALLOWED_ORIGINS."
             )
 
     def _tenant(self, name: str) -> TenantRecord:
-        if tenant := self._services.catalog.tenants.get(name):
+        if tenant := self._catalog.tenants.get(name):
             return tenant
-        if self._services.catalog_age() > self._max_age:
-            raise _away("The catalog cannot be read yet. Try again soon.")
+        if self._health.catalog_age() > self._max_age:
+            raise _unavailable("The catalog cannot be read yet. Try again soon.")
         raise HttpError(404, "NoSuchTenant", "No such tenant here. Check the URL.")
 
     def _require_current_rules(self, tenant: TenantRecord) -> None:
-        auth, services = tenant.spec.auth, self._services
-        if not auth.anonymous and services.catalog_age() > self._max_age:
-            raise _away("The catalog is out of date, so keys cannot be checked. Try again soon.")
+        auth = tenant.spec.auth
+        if not auth.anonymous and self._health.catalog_age() > self._max_age:
+            raise _unavailable(
+                "The catalog is out of date, so keys cannot be checked. Try again soon."
+            )
         is_guarded = not auth.anonymous or auth.allow_private
-        if is_guarded and services.access_age() > self._access_max_age:
-            raise _away(
+        if is_guarded and self._health.access_age() > self._access_max_age:
+            raise _unavailable(
                 "The rules of access have not been confirmed for over "
-                f"{services.settings.access_max_age} (GITMCP_ACCESS_MAX_AGE), so this tenant is "
+                f"{self._settings.access_max_age} (GITMCP_ACCESS_MAX_AGE), so this tenant is "
                 "closed. Ask its administrator to check the operator, or the manifests."
             )
 
     async def _by_token(self, context: RequestContext, tenant: TenantRecord) -> Caller:
         assert tenant.spec.auth.oidc is not None
         # Never from the request's Host, which would let a caller choose the audience.
-        audiences = _audiences(self._services.own_url, tenant.name, context.path)
+        audiences = _audiences(self._hosts.own_url, tenant.name, context.path)
         try:
-            caller = await self._oidc.verify(context.token, tenant.spec.auth.oidc, audiences)
+            name, readable = await self._oidc.verify(
+                context.token, tenant.spec.auth.oidc, audiences
+            )
         except AuthenticationFailed as error:
             raise self._unauthorized(context, "InvalidToken", str(error)) from None
         except Unavailable as error:
-            raise _away(str(error)) from None
-        if not caller.repositories:
+            raise _unavailable(str(error)) from None
+        if not readable:
             message = "The token is valid, but names no group that this tenant admits."
-            raise HttpError(403, "NoGroup", message, caller=caller.name)
-        return caller
+            raise HttpError(403, "NoGroup", message, caller=name)
+        return Caller(tenant, name, readable)
 
     def _unauthorized(self, context: RequestContext, reason: str, message: str) -> HttpError:
         tenant = context.tenant
@@ -200,7 +216,7 @@ class AccessGuard:
             challenge.append('error="invalid_token"')
         if tenant.spec.auth.oidc:
             path = "" if context.path == "/" else context.path
-            challenge.append(f'resource_metadata="{self._services.own_url}{METADATA_PATH}{path}"')
+            challenge.append(f'resource_metadata="{self._hosts.own_url}{METADATA_PATH}{path}"')
         return HttpError(
             401, reason, message, {"WWW-Authenticate": f"Bearer {', '.join(challenge)}"}
         )
@@ -208,7 +224,7 @@ class AccessGuard:
     def _check_signature(
         self, connection: Connection, context: RequestContext, named: str | None
     ) -> None:
-        secret = revealed(self._services.settings.webhook_secret)
+        secret = revealed(self._settings.webhook_secret)
         if named:
             context.tenant = self._tenant(named.lower())
             secret = context.tenant.webhook_secret
@@ -237,5 +253,5 @@ def _audiences(base: str, tenant: str, path: str) -> list[str]:
     return [*urls, *(f"{url}/" for url in urls)]
 
 
-def _away(message: str) -> HttpError:
+def _unavailable(message: str) -> HttpError:
     return HttpError(503, "Unavailable", message, {"Retry-After": "5"})

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from gitmcp.settings import Settings
 from gitmcp.text.wildcards import matches
+from gitmcp_gateway.request_context import Connection
 
 
 @lru_cache(maxsize=256)
@@ -25,15 +26,24 @@ def hostname(authority: str) -> str:
 
 
 class HostRules:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, listening_url: str = "") -> None:
+        self._public_url = settings.public_url
+        self.own_url = settings.public_url or listening_url
         public = urlsplit(settings.public_url or "")
         self._hosts = [host.lower() for host in settings.allowed_hosts]
-        self._origins = [origin.lower().rstrip("/") for origin in settings.allowed_origins]
+        self.origins = [origin.lower().rstrip("/") for origin in settings.allowed_origins]
         if public.hostname:
             self._hosts += [public.hostname, f"*.{public.hostname}"]
-            self._origins.append(f"{public.scheme}://{public.netloc}".lower())
+            self.origins.append(f"{public.scheme}://{public.netloc}".lower())
         # Beyond loopback and with no name configured, any name may be ours.
         self._any_host = not self._hosts and not is_loopback(settings.host)
+
+    def base_url(self, connection: Connection) -> str:
+        """For links. Without a public URL, the caller's Host, which has been checked."""
+        host = connection.headers.get("host", "")
+        owner = self.owner_in(host)
+        host = host[len(owner) + 1 :] if owner else host
+        return self._public_url or f"{connection.scope['scheme']}://{host}"
 
     def owner_in(self, authority: str) -> str | None:
         """The owner in `{owner}.HOST`, where HOST is one of our own names."""
@@ -55,7 +65,7 @@ class HostRules:
             is_loopback(hostname(own)) and is_loopback(hostname(authority))
         ):
             return True
-        return matches(origin, self._origins)
+        return matches(origin, self.origins)
 
 
 def _is_address(host: str) -> bool:

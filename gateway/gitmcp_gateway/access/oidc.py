@@ -16,7 +16,6 @@ import jwt
 
 from gitmcp.errors import AuthenticationFailed, Unavailable
 from gitmcp.resources.tenant import Oidc
-from gitmcp_gateway.caller import Caller
 
 log = logging.getLogger(__name__)
 
@@ -49,8 +48,13 @@ class OidcVerifier:
     def __init__(self) -> None:
         self._sets: dict[str, _KeySet] = defaultdict(_KeySet)
 
-    async def verify(self, token: str, oidc: Oidc, audiences: Sequence[str]) -> Caller:
-        """Raises `AuthenticationFailed`, or `Unavailable` when the token cannot be checked."""
+    async def verify(
+        self, token: str, oidc: Oidc, audiences: Sequence[str]
+    ) -> tuple[str, list[str]]:
+        """The caller's name, and the repositories that they may read.
+
+        Raises `AuthenticationFailed`, or `Unavailable` when the token cannot be checked.
+        """
         try:
             key_id = jwt.get_unverified_header(token).get("kid")
         except (jwt.PyJWTError, RecursionError):
@@ -80,7 +84,7 @@ class OidcVerifier:
             except (jwt.PyJWTError, TypeError, ValueError):
                 continue
             else:
-                return Caller(f"oidc:{claims['sub']}", _repositories(claims, oidc))
+                return f"oidc:{claims['sub']}", _repositories(claims, oidc)
         raise AuthenticationFailed(f"The token is not valid: {cause}.")
 
     async def _keys(self, issuer: str, key_id: object) -> list[jwt.PyJWK]:

@@ -3,22 +3,19 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import asdict
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from gitmcp.catalog.records import RepoRecord
+from gitmcp.settings import Settings
 from gitmcp_gateway.access.guard import AccessGuard
-from gitmcp_gateway.chat.citations import citations_in
+from gitmcp_gateway.chat.citations import linked_citations
 from gitmcp_gateway.chat.completions import ModelFailed, ToolCall, Turn, complete
 from gitmcp_gateway.chat.conversation import Conversation
 from gitmcp_gateway.chat.markdown import formatted
-from gitmcp_gateway.endpoints import Target
-from gitmcp_gateway.query.repo_resolver import Asker
+from gitmcp_gateway.query.repo_resolver import RepoResolver
 from gitmcp_gateway.request_context import RequestContext
-from gitmcp_gateway.services import Services
-from gitmcp_gateway.tools.dispatch import ToolResult, UnknownTool, call_tool, describe_tools
+from gitmcp_gateway.tools.dispatch import CallTool, ToolResult, UnknownTool, describe_tools
 
 Event = dict[str, Any]
 
@@ -37,13 +34,16 @@ _LAST_STEP = " You can call no more tools. Answer now from what you have, and sa
 class Assistant:
     def __init__(
         self,
-        services: Services,
+        settings: Settings,
+        call_tool: CallTool,
+        repos: RepoResolver,
         guard: AccessGuard,
         context: RequestContext,
-        tell: Callable[[Event], Awaitable[None]],
+        emit: Callable[[Event], Awaitable[None]],
     ) -> None:
         assert context.endpoint is not None
-        self._services, self._guard, self._context, self._tell = services, guard, context, tell
+        self._settings, self._call_tool, self._repos = settings, call_tool, repos
+        self._guard, self._context, self._emit = guard, context, emit
         target = context.endpoint.target
         subject = target.repository if target else "the repositories that the tools reach"
         self._instructions = _INSTRUCTIONS.format(subject=subject)
@@ -52,7 +52,7 @@ class Assistant:
     async def answer(self, conversation: Conversation) -> None:
         """Raises `ModelFailed`, or the gate's `HttpError`."""
         messages = [message.model_dump() for message in conversation.messages]
-        for steps_left in reversed(range(self._services.settings.chat_max_steps)):
+        for steps_left in reversed(range(self._settings.chat_max_steps)):
             turn = await self._step(conversation.model, messages, is_last=not steps_left)
             if not turn.calls or not steps_left:
                 break
@@ -65,7 +65,7 @@ class Assistant:
                 if turn.calls
                 else "The model gave an empty answer. Try again."
             )
-        await self._tell({"type": "done", "text": turn.text, "cut": turn.finish_reason == "length"})
+        await self._emit({"type": "done", "text": turn.text, "cut": turn.finish_reason == "length"})
 
     async def _step(self, model: str, messages: list[dict[str, Any]], *, is_last: bool) -> Turn:
         text, formatted_at = "", time.monotonic()
@@ -73,7 +73,7 @@ class Assistant:
         async def on_text(more: str) -> None:
             nonlocal text, formatted_at
             text += more
-            await self._tell({"type": "text", "text": more})
+            await self._emit({"type": "text", "text": more})
             if "\n" in more and time.monotonic() - formatted_at > _FORMAT_EVERY:
                 whole_lines, _, rest = text.rpartition("\n")
                 await self._format(whole_lines, rest)
@@ -84,42 +84,38 @@ class Assistant:
         if is_last:
             # The tools stay listed: some servers refuse earlier calls to tools that are not.
             request["tool_choice"] = "none"
-        turn = await complete(self._services.settings, request, on_text)
+        turn = await complete(self._settings, request, on_text)
         if turn.text.strip():
             await self._format(turn.text)
         return turn
 
     async def _format(self, text: str, rest: str = "") -> None:
         html = await asyncio.to_thread(formatted, text)
-        await self._tell({"type": "formatted", "html": html, "rest": rest})
+        await self._emit({"type": "formatted", "html": html, "rest": rest})
 
     async def _call(self, call: ToolCall) -> dict[str, Any]:
         await self._guard.recheck(self._context)
         await self._guard.spend(self._context)
-        await self._tell({"type": "call", "name": call.name, "arguments": call.arguments})
+        await self._emit({"type": "call", "name": call.name, "arguments": call.arguments})
         try:
             arguments = _ARGUMENTS.validate_json(call.arguments or "{}")
         except ValidationError:
             # Some servers refuse a history that holds broken JSON.
             arguments, call.arguments = None, "{}"
         try:
-            outcome = await call_tool(self._services, self._context, call.name, arguments)
+            result = await self._call_tool(self._context, call.name, arguments)
         except UnknownTool as error:
-            outcome = ToolResult(str(error), failed=True)
-        citations = citations_in(outcome, self._record, self._services.settings.github_url)
-        await self._tell(
+            result = ToolResult(str(error), failed=True)
+        citations = linked_citations(result, self._context, self._repos, self._settings.github_url)
+        await self._emit(
             {
                 "type": "result",
-                "text": outcome.text,
-                "failed": outcome.failed,
-                "citations": [asdict(citation) for citation in citations],
+                "text": result.text,
+                "failed": result.failed,
+                "citations": citations,
             }
         )
-        return {"role": "tool", "tool_call_id": call.id, "content": outcome.text}
-
-    def _record(self, repository: str) -> RepoRecord | None:
-        asker = Asker(*self._context.admitted)
-        return self._services.queries.repos.record(asker, Target(repository))
+        return {"role": "tool", "tool_call_id": call.id, "content": result.text}
 
 
 def _as_function(tool: dict[str, Any]) -> dict[str, Any]:

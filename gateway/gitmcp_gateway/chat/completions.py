@@ -13,6 +13,7 @@ from ssl import SSLContext
 from typing import Any
 
 import httpx
+from httpx_sse import EventSource
 from pydantic import BaseModel, ValidationError
 
 from gitmcp.settings import Settings, revealed
@@ -148,7 +149,7 @@ async def _read(
     turn = Turn()
     latest: dict[int | None, ToolCall] = {}
     async for payload in _payloads(reply):
-        if payload == b"[DONE]":
+        if payload == "[DONE]":
             return turn
         passage = _Chunk.model_validate_json(payload)
         if passage.error:
@@ -187,25 +188,16 @@ def _add(piece: _CallPiece, turn: Turn, latest: dict[int | None, ToolCall]) -> N
     call.extra_content = piece.extra_content or call.extra_content
 
 
-async def _payloads(reply: httpx.Response) -> AsyncIterator[bytes]:
+async def _payloads(reply: httpx.Response) -> AsyncIterator[str]:
     """The data of each event, or the whole body of a server that does not stream."""
-    is_stream = "text/event-stream" in reply.headers.get("content-type", "")
-    unread, size = bytearray(), 0
-    # Not `aiter_lines`, which also splits at U+2028 and others that JSON leaves unescaped.
-    async for part in reply.aiter_bytes():
-        unread += part
-        if (size := size + len(part)) > _MOST_BYTES:
+    if "text/event-stream" not in reply.headers.get("content-type", ""):
+        yield (await reply.aread()).decode(errors="replace")
+        return
+    async for event in EventSource(reply).aiter_sse():
+        if reply.num_bytes_downloaded > _MOST_BYTES:
             raise ModelFailed("The model's reply is too large. Try a narrower question.")
-        if is_stream and b"\n" in part:
-            *lines, unread = unread.split(b"\n")
-            for data in filter(None, map(_data_in, lines)):
-                yield data
-    if rest := _data_in(unread) if is_stream else bytes(unread):
-        yield rest
-
-
-def _data_in(line: bytearray) -> bytes:
-    return bytes(line[5:].strip()) if line.startswith(b"data:") else b""
+        if event.data:
+            yield event.data
 
 
 def _broke_off() -> ModelFailed:

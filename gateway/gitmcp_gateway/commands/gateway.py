@@ -16,6 +16,7 @@ from gitmcp.settings import Settings
 from gitmcp.telemetry.logs import log_to_stderr
 from gitmcp.telemetry.metrics import new_registry
 from gitmcp.telemetry.tracing import tracing
+from gitmcp_gateway.health import Health
 from gitmcp_gateway.http.listener import listen, url_of
 from gitmcp_gateway.http.server import serve_http
 from gitmcp_gateway.observability.audit_log import AuditLog
@@ -52,11 +53,13 @@ async def _run(
                 RedisWorkRequestQueue(redis),
                 audit,
                 new_registry(),
-                # Once it has had a catalog it stays ready: every replica loses Redis together.
-                is_ready=lambda: follower.age < math.inf and backend.model.settled,
-                catalog_age=lambda: follower.age,
-                access_age=lambda: follower.access_age,
-                is_operator_silent=lambda: follower.access_age > silence,
+                Health(
+                    # Once it has had a catalog it stays ready: every replica loses Redis together.
+                    is_ready=lambda: follower.age < math.inf and backend.model.settled,
+                    catalog_age=lambda: follower.age,
+                    access_age=lambda: follower.access_age,
+                    is_operator_silent=lambda: follower.access_age > silence,
+                ),
             )
         finally:
             following.cancel()

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from contextlib import closing
-from dataclasses import dataclass
 
 from prometheus_client import CollectorRegistry
 
@@ -13,7 +12,6 @@ from gitmcp.sources.git import git_process
 from gitmcp_gateway.caller import ANONYMOUS, Caller
 from gitmcp_gateway.commands.terminal import Terminal
 from gitmcp_gateway.endpoints import Target
-from gitmcp_gateway.query.repo_resolver import Asker
 from gitmcp_gateway.query.service import QueryService
 from gitmcp_gateway.standalone.controller import StandaloneController
 from gitmcp_gateway.standalone.declarations import Declarations, declare
@@ -23,13 +21,6 @@ from gitmcp_gateway.tools.base import Call, Tool
 from gitmcp_gateway.tools.repo_tools import SEARCH_CODE, SEARCH_DOCS
 
 
-@dataclass
-class _Unaudited:
-    repository: str = ""
-    commit: str = ""
-    cache: str = ""
-
-
 def search(source: str, given: dict[str, object], settings: Settings, *, code: bool) -> str:
     tool = SEARCH_CODE if code else SEARCH_DOCS
     arguments = tool.arguments.parse(given)
@@ -37,7 +28,7 @@ def search(source: str, given: dict[str, object], settings: Settings, *, code: b
     with closing(Terminal()) as terminal:
         terminal.install(logging.WARNING)
         declarations = declare([source], [], settings)
-        controller = create_controller(settings, terminal, CollectorRegistry())
+        controller = create_controller(settings, terminal.show_progress, CollectorRegistry())
         with closing(controller.backend.store):
             return asyncio.run(_search(controller, declarations, tool, arguments))
 
@@ -60,13 +51,9 @@ async def _search(
         await controller.collector.collect(controller.reconcilers.values(), at_once=True)
         if reconciler.lifecycle.snapshots:
             reconciler.start()  # It makes a damaged snapshot again, if the search meets one.
-        asker = Asker(backend.catalog.tenants[DEFAULT_TENANT], Caller(ANONYMOUS))
-        call = Call(
-            QueryService(backend, controller),
-            asker,
-            Target(reconciler.lifecycle.spec.repository),
-            _Unaudited(),
-        )
+        caller = Caller(backend.catalog.tenants[DEFAULT_TENANT], ANONYMOUS)
+        target = Target(reconciler.lifecycle.spec.repository)
+        call = Call(QueryService(backend, controller), caller, target)
         return (await tool.run(call, arguments)).text
     finally:
         await reconciler.stop()

@@ -22,6 +22,7 @@ from gitmcp.sources.git import git_process
 from gitmcp.telemetry.metrics import new_registry
 from gitmcp.telemetry.tracing import tracing
 from gitmcp_gateway.commands.terminal import Terminal
+from gitmcp_gateway.health import Health
 from gitmcp_gateway.http.listener import listen, url_of
 from gitmcp_gateway.observability.audit_log import AuditLog
 from gitmcp_gateway.query.backend import THREADS
@@ -52,7 +53,7 @@ def serve(sources: Sequence[str], manifests: Sequence[Path], settings: Settings)
         closing(terminal),
         tracing("gitmcp-gateway"),
     ):
-        controller = create_controller(settings, terminal, registry)
+        controller = create_controller(settings, terminal.show_progress, registry)
         print(_welcome(declarations, settings, url_of(listener)), flush=True)
         try:
             uvloop.run(_run(controller, watcher, listener, audit, registry))
@@ -85,8 +86,7 @@ async def _run(
                 controller,
                 audit,
                 registry,
-                is_ready=controller.is_ready,
-                access_age=lambda: watcher.age,
+                Health(controller.is_ready, access_age=lambda: watcher.age),
             )
         finally:
             for task in background:

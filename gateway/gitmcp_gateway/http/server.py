@@ -6,25 +6,24 @@ import resource
 import signal
 import socket
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import uvicorn
+from litestar import Litestar
 from prometheus_client import CollectorRegistry, Gauge
 
 from gitmcp.control.work_requests import WorkRequestQueue
 from gitmcp.telemetry.metrics import serve_metrics
 from gitmcp_gateway.access.hosts import HostRules
-from gitmcp_gateway.access.rate_limit import RateLimiter
+from gitmcp_gateway.health import Health
 from gitmcp_gateway.http.app import create_app
 from gitmcp_gateway.http.header_limits import BoundedHeadProtocol
 from gitmcp_gateway.http.listener import url_of
-from gitmcp_gateway.http.middleware.context import ContextMiddleware
+from gitmcp_gateway.http.middleware.context import with_context
 from gitmcp_gateway.observability.audit_log import AuditLog
 from gitmcp_gateway.observability.recorder import CallRecorder
 from gitmcp_gateway.query.backend import Backend
-from gitmcp_gateway.query.service import QueryService
-from gitmcp_gateway.services import Services
 
 _SECONDS_TO_FINISH = 20
 _OPEN_FILES = 10_240
@@ -38,29 +37,16 @@ async def serve_http(
     work_requests: WorkRequestQueue,
     audit: AuditLog,
     registry: CollectorRegistry,
-    *,
-    is_ready: Callable[[], bool],
-    catalog_age: Callable[[], float] = lambda: 0,
-    access_age: Callable[[], float] = lambda: 0,
-    is_operator_silent: Callable[[], bool] = lambda: False,
+    health: Health,
 ) -> None:
     settings = backend.settings
-    services = Services(
-        backend,
-        QueryService(backend, work_requests, is_operator_silent),
-        CallRecorder(audit, registry),
-        RateLimiter(backend.redis),
-        HostRules(settings),
-        settings.public_url or url_of(listener),
-        is_ready,
-        catalog_age,
-        access_age,
-    )
+    hosts = HostRules(settings, url_of(listener))
+    app = create_app(backend, work_requests, CallRecorder(audit, registry), hosts, health)
     meaning = "Since this gateway's copy of the catalog was last known to be current."
-    Gauge("gitmcp_catalog_age_seconds", meaning, registry=registry).set_function(catalog_age)
+    Gauge("gitmcp_catalog_age_seconds", meaning, registry=registry).set_function(health.catalog_age)
     meaning = "Since the rules of access that this gateway applies were last confirmed."
-    Gauge("gitmcp_access_age_seconds", meaning, registry=registry).set_function(access_age)
-    serve_metrics(registry, settings)
+    Gauge("gitmcp_access_age_seconds", meaning, registry=registry).set_function(health.access_age)
+    serve_metrics(registry, settings.host, settings.metrics_port)
     _allow_many_files()
     # SQLite gives up Python's lock at each row, and by default would wait 5 ms to get it back.
     sys.setswitchinterval(0.0005)
@@ -68,7 +54,7 @@ async def serve_http(
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     gc.enable()
     backend.model.start()
-    await _Server(services).serve([listener])
+    await _Server(app, health.stopping).serve([listener])
 
 
 def _allow_many_files() -> None:
@@ -80,10 +66,10 @@ def _allow_many_files() -> None:
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, services: Services) -> None:
-        self._stopping = services.stopping
+    def __init__(self, app: Litestar, stopping: asyncio.Event) -> None:
+        self._stopping = stopping
         config = uvicorn.Config(
-            ContextMiddleware(create_app(services), services),
+            with_context(app),
             interface="asgi3",
             http=BoundedHeadProtocol,
             log_config=None,

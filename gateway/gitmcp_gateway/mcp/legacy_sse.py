@@ -6,17 +6,24 @@ from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 from litestar import Response
-from litestar.response import Stream
+from litestar.response import ServerSentEvent, ServerSentEventMessage, Stream
 
 from gitmcp.redis.connection import RedisUnavailable
+from gitmcp.settings import Settings
 from gitmcp_gateway.access.guard import RECHECK_EVERY, AccessGuard
+from gitmcp_gateway.health import Health
 from gitmcp_gateway.mcp.sse_relay import SseRelay
-from gitmcp_gateway.plain_calls import Handler
-from gitmcp_gateway.request_context import AnyRequest, HttpError, RequestContext, context_of
-from gitmcp_gateway.services import Services
+from gitmcp_gateway.observability.recorder import CallRecorder
+from gitmcp_gateway.request_context import (
+    AnyRequest,
+    AsgiHandler,
+    HttpError,
+    RequestContext,
+    context_of,
+)
+from gitmcp_gateway.sse import sse_comment, sse_event
 
 SESSION = "sessionId"
-STREAM_HEADERS = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
 
 
 def wants_stream(request: AnyRequest) -> bool:
@@ -30,34 +37,38 @@ def wants_stream(request: AnyRequest) -> bool:
 
 
 class LegacySse:
-    def __init__(self, services: Services, guard: AccessGuard, handle_mcp: Handler) -> None:
-        self._services, self._guard, self._handle_mcp = services, guard, handle_mcp
-        self.relay = SseRelay(services.backend.redis)
+    def __init__(
+        self,
+        settings: Settings,
+        relay: SseRelay,
+        guard: AccessGuard,
+        recorder: CallRecorder,
+        health: Health,
+        handle_mcp: AsgiHandler,
+    ) -> None:
+        self._settings, self._relay, self._guard = settings, relay, guard
+        self._recorder, self._stopping, self._handle_mcp = recorder, health.stopping, handle_mcp
         self._open: dict[str, int] = {}
 
     def stream(self, request: AnyRequest) -> Stream:
-        context, limit = context_of(request), self._services.settings.max_streams
-        tenant = context.admitted[0].name
-        if len(self.relay) >= limit or self._open.get(tenant, 0) >= max(1, limit // 2):
+        context, limit = context_of(request), self._settings.max_streams
+        tenant = context.admitted.tenant.name
+        if len(self._relay) >= limit or self._open.get(tenant, 0) >= max(1, limit // 2):
             message = "Too many streams are open. Use streamable HTTP on this URL, or try again."
             raise HttpError(503, "TooManyStreams", message, {"Retry-After": "5"})
-        return Stream(
-            self._events(request, context, tenant),
-            media_type="text/event-stream",
-            headers=STREAM_HEADERS,
-        )
+        return ServerSentEvent(self._events(request, context, tenant))
 
     async def message(self, request: AnyRequest) -> Response[bytes]:
         session, owner = request.query_params[SESSION], _owner(context_of(request))
         try:
-            if not await self.relay.send(session, owner, ""):
+            if not await self._relay.send(session, owner, ""):
                 raise HttpError(
                     404, "NoSuchSession", "That session has ended. Open the stream again."
                 )
             status, body = await self._answer(request)
             if status >= 400:
                 return Response(body, status_code=status, media_type="application/json")
-            await self.relay.send(session, owner, body.decode())
+            await self._relay.send(session, owner, body.decode())
         except RedisUnavailable as away:
             raise HttpError(
                 503, "Unavailable", str(away.as_error()), {"Retry-After": "2"}
@@ -66,16 +77,16 @@ class LegacySse:
 
     async def _events(
         self, request: AnyRequest, context: RequestContext, tenant: str
-    ) -> AsyncIterator[str]:
+    ) -> AsyncIterator[ServerSentEventMessage]:
         self._open[tenant] = self._open.get(tenant, 0) + 1
         try:
-            with self.relay.open(_owner(context)) as (session, replies):
+            with self._relay.open(_owner(context)) as (session, replies):
                 query = urlencode({**request.query_params, SESSION: session})
                 path = request.scope["raw_path"].decode("latin-1").partition("?")[0].lstrip("/")
                 # A proxy that serves us under a path takes it off before we see the request.
-                prefix = urlsplit(self._services.settings.public_url or "").path
-                yield f"event: endpoint\ndata: {prefix}/{path}?{query}\n\n"
-                while not self._services.stopping.is_set() or not replies.empty():
+                prefix = urlsplit(self._settings.public_url or "").path
+                yield sse_event(f"{prefix}/{path}?{query}", "endpoint")
+                while not self._stopping.is_set() or not replies.empty():
                     try:
                         reply = await asyncio.wait_for(replies.get(), RECHECK_EVERY)
                     except TimeoutError:
@@ -83,10 +94,10 @@ class LegacySse:
                     if reply is None:
                         return
                     await self._guard.recheck(context)
-                    yield f"event: message\ndata: {reply}\n\n" if reply else ": keep-alive\n\n"
+                    yield sse_event(reply, "message") if reply else sse_comment()
         except HttpError as refusal:
-            self._services.recorder.refused(context, refusal)
-            yield f": {refusal}\n\n"
+            self._recorder.refused(context, refusal)
+            yield sse_comment(str(refusal))
         finally:
             self._open[tenant] -= 1
 
@@ -103,5 +114,5 @@ class LegacySse:
 
 
 def _owner(context: RequestContext) -> str:
-    tenant, caller = context.admitted
-    return f"{tenant.name} {caller.name}"
+    caller = context.admitted
+    return f"{caller.tenant.name} {caller.name}"

@@ -7,8 +7,7 @@ from typing import Any
 import mcp_types as types
 
 from gitmcp_gateway.observability.recorder import CallRecorder
-from gitmcp_gateway.plain_calls import Handler
-from gitmcp_gateway.request_context import HttpError, context_in
+from gitmcp_gateway.request_context import AsgiHandler, HttpError, context_in
 
 _REASONS = {
     types.PARSE_ERROR: "ParseError",
@@ -17,7 +16,7 @@ _REASONS = {
 }
 
 
-def with_audited_errors(handler: Handler, recorder: CallRecorder) -> Handler:
+def with_audited_errors(handler: AsgiHandler, recorder: CallRecorder) -> AsgiHandler:
     async def handle(scope: Any, receive: Any, send: Any) -> None:
         context, status = context_in(scope), 200
 

@@ -11,16 +11,18 @@ from mcp.shared.exceptions import MCPError
 from gitmcp import __version__
 from gitmcp_gateway.access.guard import AccessGuard
 from gitmcp_gateway.endpoints import Endpoint
+from gitmcp_gateway.observability.recorder import CallRecorder
 from gitmcp_gateway.request_context import HttpError, context_of
-from gitmcp_gateway.services import Services
-from gitmcp_gateway.tools.dispatch import ToolResult, UnknownTool, call_tool, describe_tools
+from gitmcp_gateway.tools.dispatch import CallTool, ToolResult, UnknownTool, describe_tools
 
 _READ_ONLY = types.ToolAnnotations(read_only_hint=True)
 
 McpContext = ServerRequestContext[Any, Any]
 
 
-def session_manager(services: Services, guard: AccessGuard) -> StreamableHTTPSessionManager:
+def session_manager(
+    call_tool: CallTool, guard: AccessGuard, recorder: CallRecorder
+) -> StreamableHTTPSessionManager:
     async def on_list(mcp_context: McpContext, _: object) -> types.ListToolsResult:
         described = describe_tools(_endpoint(mcp_context))
         return types.ListToolsResult(
@@ -32,16 +34,16 @@ def session_manager(services: Services, guard: AccessGuard) -> StreamableHTTPSes
     ) -> types.CallToolResult:
         context = context_of(mcp_context.request)
         try:
-            outcome = await call_tool(services, context, call.name, call.arguments or {})
+            result = await call_tool(context, call.name, call.arguments or {})
             await guard.recheck(context)
         except UnknownTool as error:
             raise MCPError(types.INVALID_PARAMS, str(error)) from None
         except HttpError as refusal:
-            services.recorder.refused(context, refusal)
-            outcome = ToolResult(str(refusal), failed=True)
-        context.extra = outcome.extra
+            recorder.refused(context, refusal)
+            result = ToolResult(str(refusal), failed=True)
+        context.extra = result.extra
         return types.CallToolResult(
-            content=[types.TextContent(text=outcome.text)], is_error=outcome.failed
+            content=[types.TextContent(text=result.text)], is_error=result.failed
         )
 
     server: Server[Any] = Server(

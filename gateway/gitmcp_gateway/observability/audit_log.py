@@ -15,7 +15,7 @@ from opentelemetry import trace
 
 from gitmcp.errors import InvalidInput
 from gitmcp.settings import Settings
-from gitmcp.telemetry.otlp import is_exported, resource_of, shut_down, uses_grpc
+from gitmcp.telemetry.otlp import is_exported, new_exporter, resource_of, shut_down
 
 log = logging.getLogger(__name__)
 
@@ -110,18 +110,9 @@ class _Exporter:
         from opentelemetry.sdk._logs import LoggerProvider
         from opentelemetry.sdk._logs.export import BatchLogRecordProcessor
 
-        exporter: Any
-        if uses_grpc("LOGS"):
-            from opentelemetry.exporter.otlp.proto.grpc import _log_exporter as grpc
-
-            exporter = grpc.OTLPLogExporter()
-        else:
-            from opentelemetry.exporter.otlp.proto.http import _log_exporter as http
-
-            exporter = http.OTLPLogExporter()
         self.provider = LoggerProvider(resource_of("gitmcp-gateway"), shutdown_on_exit=False)
         self.provider.add_log_record_processor(
-            BatchLogRecordProcessor(exporter, max_queue_size=BACKLOG)
+            BatchLogRecordProcessor(new_exporter("LOGS"), max_queue_size=BACKLOG)
         )
         self._logger = self.provider.get_logger("gitmcp.audit")
 

@@ -25,17 +25,23 @@ _SERVER_FAULTS = (
 
 
 @dataclass
-class CallRecord:
+class AuditFields:
+    """What a tool tells the audit log."""
+
+    repository: str = ""
+    commit: str = ""
+    cache: str = ""
+
+
+@dataclass(kw_only=True)
+class CallRecord(AuditFields):
     """Filled in as a call goes along."""
 
     tool: str
     kind: str = "unknown"
     """From a fixed set, unlike `tool`, so it can be a metric's label."""
     started: float = field(default_factory=time.perf_counter)
-    repository: str = ""
-    commit: str = ""
     query: str = ""
-    cache: str = ""
     paths: tuple[str, ...] = ()
     size: int = 0
     reason: str = ""
@@ -77,7 +83,7 @@ class CallRecorder:
         )
 
     def called(self, context: RequestContext, call: CallRecord) -> None:
-        tenant, _ = context.admitted
+        tenant = context.admitted.tenant
         seconds = time.perf_counter() - call.started
         self._calls.labels(tenant.name, call.kind, call.outcome).inc()
         self._duration.labels(tenant.name, call.kind).observe(seconds)

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 
 from gitmcp import durations
-from gitmcp.catalog.records import RepoRecord, TenantRecord
+from gitmcp.catalog.records import RepoRecord
 from gitmcp.control import on_demand
 from gitmcp.control.tenant_policy import policy_violation
 from gitmcp.control.work_requests import WorkRequest, WorkRequestQueue
@@ -21,12 +21,6 @@ from gitmcp_gateway.query.version_resolver import VersionResolver, folder_in, no
 
 
 @dataclass(frozen=True)
-class Asker:
-    tenant: TenantRecord
-    caller: Caller
-
-
-@dataclass(frozen=True)
 class ResolvedSnapshot:
     record: RepoRecord
     snapshot: PublishedSnapshot
@@ -35,52 +29,56 @@ class ResolvedSnapshot:
 
 class RepoResolver:
     def __init__(self, backend: Backend, work_requests: WorkRequestQueue) -> None:
-        self._backend, self._catalog, self.work_requests = backend, backend.catalog, work_requests
+        self._settings, self._catalog, self._work_requests = (
+            backend.settings,
+            backend.catalog,
+            work_requests,
+        )
         self._wait = durations.seconds(backend.settings.first_answer_wait)
         self._public = PublicRepositories(backend.github, backend.settings)
 
-    def visible(self, asker: Asker) -> list[RepoRecord]:
-        records = self._catalog.repos(asker.tenant.name)
+    def visible(self, caller: Caller) -> list[RepoRecord]:
+        records = self._catalog.repos(caller.tenant.name)
         return [
             r
             for r in records
-            if self._may_see(asker, r) and not (r.on_demand and r.state == "failed")
+            if self._may_see(caller, r) and not (r.on_demand and r.state == "failed")
         ]
 
-    def record(self, asker: Asker, target: Target) -> RepoRecord | None:
+    def record(self, caller: Caller, target: Target) -> RepoRecord | None:
         """The one lookup of a repository. One that the caller may not see does not exist."""
-        tenant = asker.tenant.name
+        tenant = caller.tenant.name
         record = self._catalog.repo(tenant, target.repository)
         if target.pages and (record is None or record.on_demand):
-            site = on_demand.pages_spec(target.pages, self._backend.settings).site or ""
+            site = on_demand.pages_spec(target.pages, self._settings).site or ""
             declared = (r for r in self._catalog.repos(tenant) if r.is_site and not r.on_demand)
             record = next(
                 (r for r in declared if f"{r.location.rstrip('/')}/".lower() == site.lower()),
                 record,
             )
-            if record is None and not self._may_add(asker, target):
+            if record is None and not self._may_add(caller, target):
                 record = self._catalog.repo(tenant, target.pages)  # The site's source, at least.
-        return record if record and self._may_see(asker, record) else None
+        return record if record and self._may_see(caller, record) else None
 
-    def hidden_sites(self, asker: Asker) -> list[RepoRecord]:
+    def hidden_sites(self, caller: Caller) -> list[RepoRecord]:
         """The tenant's declared sites that this caller may not read."""
-        records = self._catalog.repos(asker.tenant.name)
-        return [r for r in records if r.is_site and not (r.on_demand or self._may_see(asker, r))]
+        records = self._catalog.repos(caller.tenant.name)
+        return [r for r in records if r.is_site and not (r.on_demand or self._may_see(caller, r))]
 
-    def could_serve(self, asker: Asker, target: Target) -> bool:
-        return self.record(asker, target) is not None or self._may_add(asker, target)
+    def could_serve(self, caller: Caller, target: Target) -> bool:
+        return self.record(caller, target) is not None or self._may_add(caller, target)
 
     async def find(
-        self, asker: Asker, target: Target, ref: str | None = None, wait: float = math.inf
+        self, caller: Caller, target: Target, ref: str | None = None, wait: float = math.inf
     ) -> ResolvedSnapshot:
         """Waits a little for a first snapshot, which usually takes less than a retry would."""
         deadline, ref = time.monotonic() + min(wait, self._wait), ref or target.ref
-        record = self.record(asker, target) or await self._add(asker, target, deadline)
+        record = self.record(caller, target) or await self._add(caller, target, deadline)
         versions = VersionResolver(
             self._catalog,
-            self.work_requests,
-            asker.tenant.spec,
-            lambda name: self.record(asker, Target(name)),
+            self._work_requests,
+            caller.tenant.spec,
+            lambda name: self.record(caller, Target(name)),
             deadline,
         )
         folder = ""
@@ -91,29 +89,29 @@ class RepoResolver:
             record, snapshot = await versions.named(record, ref or "")
         return ResolvedSnapshot(record, snapshot, folder)
 
-    async def public_repository(self, asker: Asker, name: str) -> Repository:
+    async def public_repository(self, caller: Caller, name: str) -> Repository:
         """Raises unless GitHub says that it is public: the platform's token may see more."""
-        found = await self._public.look_up(asker.tenant.name, name)
-        if not self._may_add(asker, Target(found.full_name)):  # It may have changed owner.
+        found = await self._public.look_up(caller.tenant.name, name)
+        if not self._may_add(caller, Target(found.full_name)):  # It may have changed owner.
             raise no_such_repository(name)
         return found
 
-    def _may_see(self, asker: Asker, record: RepoRecord) -> bool:
+    def _may_see(self, caller: Caller, record: RepoRecord) -> bool:
         if not record.on_demand:
-            return asker.caller.may_read(record.repository)
-        return self._may_add(asker, Target(record.repository))
+            return caller.may_read(record.repository)
+        return self._may_add(caller, Target(record.repository))
 
-    def _may_add(self, asker: Asker, target: Target) -> bool:
+    def _may_add(self, caller: Caller, target: Target) -> bool:
         try:
             checked_repository(target.repository)
         except ValueError:
             return False
-        allowed = on_demand.is_allowed(asker.tenant.spec, target.repository)
-        return allowed and asker.caller.may_read(on_demand.pattern_name(target.repository))
+        allowed = on_demand.is_allowed(caller.tenant.spec, target.repository)
+        return allowed and caller.may_read(on_demand.pattern_name(target.repository))
 
-    async def _add(self, asker: Asker, target: Target, deadline: float) -> RepoRecord:
-        tenant, name, settings = asker.tenant, target.repository, self._backend.settings
-        if not self._may_add(asker, target):
+    async def _add(self, caller: Caller, target: Target, deadline: float) -> RepoRecord:
+        tenant, name, settings = caller.tenant, target.repository, self._settings
+        if not self._may_add(caller, target):
             raise no_such_repository(name)
         if full := on_demand.limit_error(tenant.spec, self._catalog.repos(tenant.name)):
             raise full
@@ -125,8 +123,8 @@ class RepoResolver:
         if problem := policy_violation(spec, tenant.spec, settings):
             raise UrlBlocked(str(problem))
         if not target.pages:
-            await self.public_repository(asker, name)
-        await self.work_requests.submit(
+            await self.public_repository(caller, name)
+        await self._work_requests.submit(
             WorkRequest(
                 kind="site" if target.pages else "repository",
                 tenant=tenant.name,
@@ -135,9 +133,9 @@ class RepoResolver:
             )
         )
         await self._catalog.wait_until(
-            lambda: self.record(asker, target) is not None, max(0, deadline - time.monotonic())
+            lambda: self.record(caller, target) is not None, max(0, deadline - time.monotonic())
         )
-        if record := self.record(asker, target):
+        if record := self.record(caller, target):
             return record
         full = on_demand.limit_error(tenant.spec, self._catalog.repos(tenant.name))
         raise full or not_yet(name)

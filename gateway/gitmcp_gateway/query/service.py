@@ -43,7 +43,7 @@ class QueryService:
         is_operator_silent: Callable[[], bool] = lambda: False,
     ) -> None:
         self._is_operator_silent = is_operator_silent
-        self.backend = backend
+        self.backend, self._catalog, self._work_requests = backend, backend.catalog, work_requests
         self.repos = RepoResolver(backend, work_requests)
         self._snapshots = SnapshotCache(backend.store)
         self._scheduler = FairScheduler()
@@ -62,7 +62,7 @@ class QueryService:
     ) -> CachedReply:
         """`question` is all that the reply depends on, beyond the snapshot and the budget."""
         record, name, cache = found.record, found.snapshot.name, self.backend.cache
-        self.backend.usage.count(record.tenant, record.repository)
+        self.count_call(record.tenant, record.repository)
         notice = f"\n\n{said}" if (said := self.staleness(found)) else ""
         budget -= len(notice)
         # A digest, so that no key holds a query's text.
@@ -80,16 +80,19 @@ class QueryService:
                 await cache.put(name, digest, reply, record.cache_ttl)
         return CachedReply(replace(reply, text=reply.text + notice) if notice else reply, outcome)
 
+    def count_call(self, tenant: str, repository: str) -> None:
+        self.backend.usage.count(tenant, repository)
+
     def staleness(self, found: ResolvedSnapshot) -> str:
         return staleness(found, operator_silent=self._is_operator_silent())
 
     def close_unpublished(self) -> None:
         """An open snapshot keeps its disk space, even once it is deleted."""
-        records = self.backend.catalog.every_repo()
+        records = self._catalog.every_repo()
         self._snapshots.retain({s.name for record in records for s in record.snapshots})
 
     async def read(self, tenant: str, compose: Callable[[], T]) -> T:
-        known = self.backend.catalog.tenants.get(tenant)
+        known = self._catalog.tenants.get(tenant)
         pace = 60 / known.spec.limits.requests_per_minute if known else LONGEST_WAIT
         async with self._scheduler.slot(tenant, min(max(pace, _SHORTEST_WAIT), LONGEST_WAIT)):
             with span("store"):
@@ -126,18 +129,18 @@ class QueryService:
         lost = [found for found in used if len(used) == 1 or not await self._opens(found)]
         for found in lost:
             with suppress(Unavailable):
-                await self.repos.work_requests.submit(
+                await self._work_requests.submit(
                     WorkRequest(kind="missing", detail=found.snapshot.name)
                 )
 
         def replaced() -> bool:
-            latest = (self.backend.catalog.repo(f.record.tenant, f.record.repository) for f in lost)
+            latest = (self._catalog.repo(f.record.tenant, f.record.repository) for f in lost)
             return all(
                 r is None or f.snapshot not in r.snapshots
                 for f, r in zip(lost, latest, strict=True)
             )
 
-        await self.backend.catalog.wait_until(replaced, _SECONDS_FOR_A_NEW_POINTER)
+        await self._catalog.wait_until(replaced, _SECONDS_FOR_A_NEW_POINTER)
 
     async def _opens(self, found: ResolvedSnapshot) -> bool:
         with suppress(SnapshotMissing):

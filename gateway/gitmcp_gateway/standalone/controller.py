@@ -12,6 +12,7 @@ from gitmcp.control.work_requests import WorkRequest
 from gitmcp.errors import StoreUnavailable
 from gitmcp.indexing.task import resource_digest
 from gitmcp.sources.credentials import Anonymous
+from gitmcp_gateway.query.backend import Backend
 from gitmcp_gateway.standalone.declarations import Declarations, DeclaredRepo
 from gitmcp_gateway.standalone.garbage_collector import GarbageCollector
 from gitmcp_gateway.standalone.reconciler import ReconcilerDependencies, RepoReconciler
@@ -27,20 +28,20 @@ RepoKey = tuple[str, str]
 
 
 class StandaloneController:
-    def __init__(self, dependencies: ReconcilerDependencies) -> None:
+    def __init__(self, backend: Backend, dependencies: ReconcilerDependencies) -> None:
         self._deps = dependencies
-        self.backend = dependencies.backend
+        self.backend, self._catalog, self._ledger = backend, backend.catalog, backend.github.ledger
         self.collector = GarbageCollector(self.backend)
         self.reconcilers: dict[RepoKey, RepoReconciler] = {}
         self._wanted: dict[RepoKey, DeclaredRepo] = {}
         self._stopping: list[RepoReconciler] = []
         self._declared = asyncio.Event()
-        self._said: set[str] = set()
+        self._warned: set[str] = set()
         self._running = False
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
 
     def is_ready(self) -> bool:
-        records = (record for record in self.backend.catalog.every_repo() if not record.on_demand)
+        records = (record for record in self._catalog.every_repo() if not record.on_demand)
         return all(r.state == "failed" or (r.default and not r.pending) for r in records)
 
     async def apply(self, declarations: Declarations) -> None:
@@ -52,7 +53,7 @@ class StandaloneController:
 
         It waits for nothing, or a stalled store could keep a removed key working.
         """
-        catalog = self.backend.catalog
+        catalog = self._catalog
         self._wanted = {each.place: each for each in declarations.repos}
         for place, reconciler in list(self.reconcilers.items()):
             if not self._is_wanted(reconciler.declared):
@@ -64,9 +65,9 @@ class StandaloneController:
             secret = declarations.webhook_secrets.get(name, "")
             catalog.put(TenantRecord(name=name, spec=tenant.spec, webhook_secret=secret))
         for warning in declarations.warnings:
-            if warning not in self._said:
+            if warning not in self._warned:
                 log.warning("%s", warning)
-        self._said = set(declarations.warnings)
+        self._warned = set(declarations.warnings)
         self._deps.metrics.refusals = lambda: declarations.refusals
         self._declared.set()
 
@@ -78,30 +79,30 @@ class StandaloneController:
                 reconciler.start()
             swept = time.monotonic()
             while True:
-                tenants = self.backend.catalog.tenants.values()
+                tenants = self._catalog.tenants.values()
                 shares = {t.name: t.spec.limits.github_share for t in tenants}
-                await self.backend.github.ledger.set_shares(shares)
+                await self._ledger.set_shares(shares)
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._declared.wait(), 0.5)
                 await self._add_declared()
                 with suppress(StoreUnavailable):
-                    await self._retire()
+                    await self._expire_on_demand()
                     if time.monotonic() - swept > min(60, self.collector.grace / 4):
                         swept = time.monotonic()
                         await self.collector.collect(list(self.reconcilers.values()))
-                        await self._retire_leftovers()
+                        await self._expire_leftovers()
         finally:
             await asyncio.gather(*(k.stop() for k in (*self.reconcilers.values(), *self._stopping)))
 
     async def submit(self, request: WorkRequest) -> None:
-        catalog = self.backend.catalog
+        catalog = self._catalog
         if request.kind == "missing":
             for reconciler in self.reconcilers.values():
                 reconciler.lose(request.detail)
         elif request.tenant not in catalog.tenants:
             return
         elif request.kind in ("repository", "site"):
-            async with self._turn:
+            async with self._lock:
                 if spec := on_demand.spec_to_add(request, catalog, self.backend.settings):
                     repo = on_demand.resource_for(request.tenant, spec, _ON_DEMAND)
                     hosts = catalog.tenants[request.tenant].spec.url_fetch.allow
@@ -120,7 +121,7 @@ class StandaloneController:
 
     async def _add_declared(self) -> None:
         self._declared.clear()
-        async with self._turn:
+        async with self._lock:
             await self._add(
                 [d for place, d in self._wanted.items() if place not in self.reconcilers]
             )
@@ -149,11 +150,11 @@ class StandaloneController:
     def _withdraw(self, place: RepoKey) -> RepoReconciler:
         reconciler = self.reconcilers.pop(place)
         reconciler.withdrawn = True
-        self.backend.catalog.remove(*place)
+        self._catalog.remove(*place)
         return reconciler
 
-    async def _retire(self) -> None:
-        catalog, usage = self.backend.catalog, self.backend.usage
+    async def _expire_on_demand(self) -> None:
+        catalog, usage = self._catalog, self.backend.usage
         for place, reconciler in list(self.reconcilers.items()):
             tenant, record = catalog.tenants.get(place[0]), catalog.repo(*place)
             if (
@@ -171,17 +172,17 @@ class StandaloneController:
                 await self.collector.remove_all_of(reconciler)
                 await usage.forget(*place)
 
-    async def _retire_leftovers(self) -> None:
+    async def _expire_leftovers(self) -> None:
         """What an earlier run served on demand, and nobody has asked for since, idles out too."""
         lapsed = []
         for name, repository, last_call in self.backend.usage.last_calls():
-            tenant = self.backend.catalog.tenants.get(name)
+            tenant = self._catalog.tenants.get(name)
             if tenant is None or (name, repository) in self.reconcilers:
                 continue
             if time.time() - last_call > durations.seconds(tenant.spec.on_demand.idle):
                 spec = on_demand.repository_spec(repository, self.backend.settings)
                 lapsed.append(resource_digest(on_demand.resource_for(name, spec, _ON_DEMAND)))
-        await self.collector.retention.delete_beginning(*lapsed)
+        await self.collector.remove_by_prefix(*lapsed)
 
     def _wake_all(self) -> None:
         for reconciler in self.reconcilers.values():

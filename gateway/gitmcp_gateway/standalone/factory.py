@@ -1,15 +1,16 @@
 """Setting up the one-process platform that `serve` and `search` both run."""
 
 import os
+from collections.abc import Callable
 
 from prometheus_client import CollectorRegistry
 
 from gitmcp.control.metrics import IndexMetrics
 from gitmcp.control.source_checker import SourceChecker
 from gitmcp.errors import InvalidInput
+from gitmcp.indexing.task import Progress
 from gitmcp.redis.connection import RedisConnection
 from gitmcp.settings import Settings
-from gitmcp_gateway.commands.terminal import Terminal
 from gitmcp_gateway.query.backend import Backend
 from gitmcp_gateway.standalone.controller import StandaloneController
 from gitmcp_gateway.standalone.reconciler import ReconcilerDependencies
@@ -17,17 +18,18 @@ from gitmcp_gateway.standalone.worker_pool import WorkerPool
 
 
 def create_controller(
-    settings: Settings, terminal: Terminal, registry: CollectorRegistry
+    settings: Settings,
+    show_progress: Callable[[str, Progress | None], None],
+    registry: CollectorRegistry,
 ) -> StandaloneController:
     _prepare_data_folder(settings)
     backend = Backend.open(settings, RedisConnection.open(settings))
     public = settings.metrics_port is None
     metrics = IndexMetrics(registry, backend.catalog, backend.github.ledger, public=public)
-    source_checker = SourceChecker(settings, backend.github)
+    parts = settings, backend.catalog, backend.store, backend.model
+    checker, workers = SourceChecker(settings, backend.github), WorkerPool(settings)
     return StandaloneController(
-        ReconcilerDependencies(
-            backend, source_checker, WorkerPool(settings), metrics, terminal.show_progress
-        )
+        backend, ReconcilerDependencies(*parts, checker, workers, metrics, show_progress)
     )
 
 

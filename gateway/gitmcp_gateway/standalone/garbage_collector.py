@@ -17,7 +17,7 @@ _ABANDONED_SECONDS = 24 * 3600
 
 class GarbageCollector:
     def __init__(self, backend: Backend) -> None:
-        self._store, self.retention = backend.store, Retention(backend.store, backend.cache)
+        self._store, self._retention = backend.store, Retention(backend.store, backend.cache)
         self.grace = durations.seconds(backend.settings.grace_period)
 
     async def collect(
@@ -35,15 +35,18 @@ class GarbageCollector:
         for reconciler in owners.values():
             reconciler.known &= {*names, *reconciler.in_use}
         if at_once:
-            await self.retention.delete(
+            await self._retention.delete(
                 n for n, since in unused.items() if now - since >= self.grace
             )
         else:
-            await self.retention.expire(unused, self.grace)
+            await self._retention.expire(unused, self.grace)
 
     async def remove_all_of(self, reconciler: RepoReconciler) -> None:
         reconciler.requested.save([])
-        await self.retention.delete_beginning(f"{reconciler.lifecycle.owner}-")
+        await self.remove_by_prefix(f"{reconciler.lifecycle.owner}-")
+
+    async def remove_by_prefix(self, *prefixes: str) -> None:
+        await self._retention.delete_by_prefix(*prefixes)
 
 
 def _replaced_at(name: SnapshotName, reconciler: RepoReconciler, now: float) -> float | None:

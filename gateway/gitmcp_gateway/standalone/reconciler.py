@@ -9,18 +9,21 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from gitmcp.catalog.memory import Catalog
 from gitmcp.control import on_demand
 from gitmcp.control.lifecycle import IndexStep, Lifecycle
 from gitmcp.control.metrics import IndexMetrics
 from gitmcp.control.source_checker import SourceChecker
+from gitmcp.embedding.background import BackgroundModel
 from gitmcp.errors import GitMcpError, as_gitmcp_error
 from gitmcp.github.ledger import QuotaConsumer
 from gitmcp.indexing.task import IndexResult, Progress, owner_of
 from gitmcp.resources.repo import PublishedSnapshot
+from gitmcp.settings import Settings
 from gitmcp.snapshot import ref_at_commit
 from gitmcp.sources.credentials import Credential
+from gitmcp.stores.base import Store
 from gitmcp.telemetry.tracing import span, traceparent
-from gitmcp_gateway.query.backend import Backend
 from gitmcp_gateway.standalone.declarations import DeclaredRepo
 from gitmcp_gateway.standalone.requested_refs import RequestedRefs
 from gitmcp_gateway.standalone.stored_snapshots import stored_snapshots
@@ -33,7 +36,10 @@ log = logging.getLogger(__name__)
 class ReconcilerDependencies:
     """What all keepers share."""
 
-    backend: Backend
+    settings: Settings
+    catalog: Catalog
+    store: Store
+    model: BackgroundModel
     source_checker: SourceChecker
     workers: WorkerPool
     metrics: IndexMetrics
@@ -48,8 +54,8 @@ class RepoReconciler:
 
     def __init__(self, declared: DeclaredRepo, dependencies: ReconcilerDependencies) -> None:
         self.declared = declared
-        self._deps, self._model = dependencies, dependencies.backend.model
-        settings, spec = dependencies.backend.settings, declared.repo.spec
+        self._deps, self._model = dependencies, dependencies.model
+        settings, spec = dependencies.settings, declared.repo.spec
         owner = owner_of(declared.repo, declared.tenant, settings)
         self.lifecycle = Lifecycle(
             spec, declared.tenant, owner, settings, time.time(), declared.hosts, declared.on_demand
@@ -62,7 +68,7 @@ class RepoReconciler:
         self._building: set[str] = set()
         self._woken = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
-        self._last_said = ""
+        self._last_logged = ""
         self._progress: dict[bool, Progress] = {}
         """By whether the run only adds vectors."""
 
@@ -77,10 +83,9 @@ class RepoReconciler:
     def restore(self, oldest_first: Sequence[PublishedSnapshot]) -> None:
         lifecycle = self.lifecycle
         self.known = {snapshot.name for snapshot in oldest_first}
-        lifecycle.snapshots = {snapshot.version: snapshot for snapshot in oldest_first}
-        tenant = self._deps.backend.catalog.tenants.get(lifecycle.tenant)
-        if tenant and on_demand.is_allowed(tenant.spec, lifecycle.spec.repository):
-            lifecycle.requested = [*self.requested.load(), *lifecycle.requested]
+        tenant = self._deps.catalog.tenants.get(lifecycle.tenant)
+        may_request = tenant and on_demand.is_allowed(tenant.spec, lifecycle.spec.repository)
+        lifecycle.restore(oldest_first, self.requested.load() if may_request else ())
         self._restored = True
         for snapshot in lifecycle.snapshots.values():
             log.info("%s: reusing %s", lifecycle.spec.repository, describe(snapshot))
@@ -120,7 +125,7 @@ class RepoReconciler:
             record = record.model_copy(update={"snapshots": []})
         # A caller who waits for a version must not be shown another's embedding.
         progress = self._progress.get(False, None if record.pending else self._progress.get(True))
-        self._deps.backend.catalog.put(record.model_copy(update={"progress": str(progress or "")}))
+        self._deps.catalog.put(record.model_copy(update={"progress": str(progress or "")}))
         self._deps.show_progress(self.lifecycle.spec.repository, progress)
 
     async def catch_up(self, *, vectors: bool = True) -> None:
@@ -132,23 +137,25 @@ class RepoReconciler:
             await self._index(step)
 
     async def _run(self) -> None:
-        lanes: dict[str, asyncio.Task[None]] = {}
+        running: dict[str, asyncio.Task[None]] = {}
         async with asyncio.TaskGroup() as tasks:
             while True:
                 self._woken.clear()
-                lanes = {lane: task for lane, task in lanes.items() if not task.done()}
+                running = {kind: task for kind, task in running.items() if not task.done()}
                 now, started = time.time(), []
-                if "check" not in lanes and now >= self.lifecycle.check_at:
+                if "check" not in running and now >= self.lifecycle.check_at:
                     self.lifecycle.check_started()
-                    started.append(lanes.setdefault("check", tasks.create_task(self._check())))
-                if "check" not in lanes and (step := self._next_step(now)):
-                    lane = "slow" if step.upgrade else "quick"
-                    if lane not in lanes and "quick" not in lanes:
-                        started.append(lanes.setdefault(lane, tasks.create_task(self._index(step))))
+                    started.append(running.setdefault("check", tasks.create_task(self._check())))
+                if "check" not in running and (step := self._next_step(now)):
+                    kind = "slow" if step.upgrade else "quick"
+                    if kind not in running and "quick" not in running:
+                        started.append(
+                            running.setdefault(kind, tasks.create_task(self._index(step)))
+                        )
                 for task in started:
                     task.add_done_callback(lambda _: self.wake())
-                self._say_problem()
-                wait = math.inf if "check" in lanes else self.lifecycle.wake_at(now) - now
+                self._log_problem()
+                wait = math.inf if "check" in running else self.lifecycle.wake_at(now) - now
                 with suppress(TimeoutError):
                     async with asyncio.timeout(min(max(0, wait), 3600)):
                         await self._woken.wait()
@@ -158,27 +165,27 @@ class RepoReconciler:
             return None  # Or a new commit would lose the vectors that it can reuse.
         return self.lifecycle.next_step(now, vectors=self._model.embedder is not None)
 
-    def _say_problem(self) -> None:
+    def _log_problem(self) -> None:
         lifecycle = self.lifecycle
         problem = lifecycle.failure or lifecycle.emptiness or lifecycle.vectors_failure
         said = str(problem or lifecycle.warning)
-        if said and said != self._last_said:
+        if said and said != self._last_logged:
             log.log(
                 logging.ERROR if problem else logging.WARNING,
                 "%s: %s",
                 lifecycle.spec.repository,
                 said,
             )
-        self._last_said = said
+        self._last_logged = said
 
     async def _check(self) -> None:
         lifecycle = self.lifecycle
         lifecycle.check_started()
         with span("reconcile", {"gitmcp.tenant": lifecycle.tenant}, lifecycle.trace):
-            lifecycle.trace = traceparent()
+            lifecycle.continue_trace(traceparent())
             try:
                 if not self._restored:  # Or what the store holds would be indexed again.
-                    store = self._deps.backend.store
+                    store = self._deps.store
                     stored = await asyncio.to_thread(stored_snapshots, store, [lifecycle.owner])
                     self.restore(stored[lifecycle.owner])
                 source_state = await self._deps.source_checker.check(lifecycle, self._credential())
@@ -215,8 +222,7 @@ class RepoReconciler:
         self._progress.pop(step.upgrade, None)
         self._deps.metrics.ran(task, result, time.time() - started)
         if step.upgrade and lifecycle.snapshots.get(step.version) != replaces:
-            # Its commit has been overtaken, but its vectors still count.
-            lifecycle.reuse_from = task.snapshot
+            lifecycle.overtaken(task)
         elif not lifecycle.is_revoked:
             lifecycle.indexed(task, result, time.time())
             if result.snapshot:

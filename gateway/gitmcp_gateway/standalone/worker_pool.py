@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import os
-import pickle
 import sys
 import tempfile
 from collections.abc import Callable
@@ -12,6 +11,7 @@ from contextlib import suppress
 from gitmcp import durations
 from gitmcp.errors import IndexingFailed
 from gitmcp.indexing.task import IndexResult, IndexTask, Progress
+from gitmcp.indexing.worker_protocol import MESSAGE, encode_request
 from gitmcp.settings import Settings
 from gitmcp.sources.credentials import GitCredential
 
@@ -77,14 +77,12 @@ class WorkerPool:
         report: Callable[[Progress], None],
     ) -> IndexResult | None:
         assert process.stdin and process.stdout
-        process.stdin.write(pickle.dumps((task, credential, self._settings)))
-        with suppress(asyncio.IncompleteReadError):
-            while True:
-                size = int.from_bytes(await process.stdout.readexactly(4))
-                message = pickle.loads(await process.stdout.readexactly(size))
-                if isinstance(message, IndexResult):
-                    return message
-                report(message)
+        process.stdin.write(encode_request(task, credential, self._settings))
+        while (line := await process.stdout.readline()).endswith(b"\n"):
+            message = MESSAGE.validate_json(line)
+            if isinstance(message, IndexResult):
+                return message
+            report(message)
         await process.wait()
         return None
 

@@ -1,38 +1,58 @@
 """What a tool is, and what it is given."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
-from typing import Any, Protocol
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
+from gitmcp.github.client import GitHubClient
 from gitmcp.replies.reply import Reply
+from gitmcp.settings import Settings
+from gitmcp_gateway.caller import Caller
 from gitmcp_gateway.endpoints import Target
-from gitmcp_gateway.query.repo_resolver import Asker, ResolvedSnapshot
+from gitmcp_gateway.observability.recorder import AuditFields
+from gitmcp_gateway.query.repo_resolver import RepoResolver, ResolvedSnapshot
 from gitmcp_gateway.query.service import QueryService
 from gitmcp_gateway.tools.arguments import Arguments
 
-
-class AuditFields(Protocol):
-    """What a tool tells the audit log."""
-
-    repository: str
-    commit: str
-    cache: str
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Call:
+    """One call of a tool: who makes it, on which endpoint, and the services that answer it."""
+
     queries: QueryService
-    asker: Asker
+    caller: Caller
     target: Target | None
-    notes: AuditFields
+    audit: AuditFields = field(default_factory=AuditFields)
     default_ref: str | None = None
     """On `/docs`, where there is no target to hold it."""
 
+    @property
+    def repos(self) -> RepoResolver:
+        return self.queries.repos
+
+    @property
+    def settings(self) -> Settings:
+        return self.queries.backend.settings
+
+    @property
+    def github(self) -> GitHubClient:
+        return self.queries.backend.github
+
+    @property
+    def answerer(self) -> QueryService:
+        """The first release's name for `queries`, which tools copied from its example use."""
+        return self.queries
+
+    async def read(self, compose: Callable[[], T]) -> T:
+        return await self.queries.read(self.caller.tenant.name, compose)
+
     async def find(self, used: list[ResolvedSnapshot], ref: str | None) -> ResolvedSnapshot:
         assert self.target is not None
-        self.notes.repository = self.target.repository
-        found = await self.queries.repos.find(self.asker, self.target, ref)
-        self.notes.repository, self.notes.commit = found.record.repository, found.snapshot.commit
+        self.audit.repository = self.target.repository
+        found = await self.repos.find(self.caller, self.target, ref)
+        self.audit.repository, self.audit.commit = found.record.repository, found.snapshot.commit
         used.append(found)
         return found
 

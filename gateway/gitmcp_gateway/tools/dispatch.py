@@ -2,18 +2,18 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from gitmcp.errors import FileNotFound, GitMcpError, RepositoryNotFound, Unavailable, UrlBlocked
-from gitmcp.replies.reply import CHARACTERS_PER_TOKEN, clipped
+from gitmcp.replies.reply import CHARACTERS_PER_TOKEN, Citation, clipped
 from gitmcp.telemetry.logs import log_traceback
 from gitmcp.text.fencing import inline
 from gitmcp_gateway.endpoints import Endpoint
-from gitmcp_gateway.observability.recorder import CallRecord
-from gitmcp_gateway.query.repo_resolver import Asker
+from gitmcp_gateway.observability.recorder import CallRecord, CallRecorder
+from gitmcp_gateway.query.service import QueryService
 from gitmcp_gateway.request_context import RequestContext
-from gitmcp_gateway.services import Services
 from gitmcp_gateway.tools.arguments import MIN_TOKENS, UrlArguments, schema_of
 from gitmcp_gateway.tools.base import Call
 from gitmcp_gateway.tools.toolsets import tools_of
@@ -31,6 +31,11 @@ class ToolResult:
     failed: bool = False
     paths: tuple[str, ...] = ()
     extra: dict[str, Any] = field(default_factory=dict)
+    citations: tuple[Citation, ...] = ()
+
+
+CallTool = Callable[[RequestContext, str, object], Awaitable[ToolResult]]
+"""`call_tool`, bound to a gateway's """
 
 
 class UnknownTool(GitMcpError):
@@ -54,14 +59,15 @@ def describe_tools(endpoint: Endpoint) -> list[dict[str, Any]]:
 
 
 async def call_tool(
-    services: Services, context: RequestContext, name: str, given: object
+    queries: QueryService, recorder: CallRecorder, context: RequestContext, name: str, given: object
 ) -> ToolResult:
-    """A tool's failure is an outcome. Raises `UnknownTool` only. Either way it is audited."""
+    """A tool's failure is an result. Raises `UnknownTool` only. Either way it is audited."""
     assert context.endpoint is not None
     endpoint = context.endpoint
     tool = tools_of(endpoint).get(name)
     record = CallRecord(
-        tool.name if tool else "", repository=endpoint.target.repository if endpoint.target else ""
+        tool=tool.name if tool else "",
+        repository=endpoint.target.repository if endpoint.target else "",
     )
     budget, arguments = MIN_TOKENS * CHARACTERS_PER_TOKEN, None
     try:
@@ -71,9 +77,7 @@ async def call_tool(
         record.kind = tool.kind
         arguments = tool.arguments.parse(given)
         budget, record.query = arguments.budget, arguments.private_text
-        call = Call(
-            services.queries, Asker(*context.admitted), endpoint.target, record, endpoint.ref
-        )
+        call = Call(queries, context.admitted, endpoint.target, record, endpoint.ref)
         try:
             async with asyncio.timeout(LONGEST_CALL):
                 reply = await tool.run(call, arguments)
@@ -81,25 +85,28 @@ async def call_tool(
             raise Unavailable(f"The call took more than {LONGEST_CALL} s. Try again.") from None
         record.found, record.paths = reply.found, reply.paths
         text = reply.text + arguments.remark
-        outcome, status = ToolResult(text, False, reply.paths, dict(reply.extra)), "success"
+        result, status = (
+            ToolResult(text, False, reply.paths, dict(reply.extra), reply.citations),
+            "success",
+        )
     except GitMcpError as error:
         record.reason = error.reason
         if tool is None:
-            services.recorder.called(context, record)
+            recorder.called(context, record)
             raise
-        outcome, status = (
+        result, status = (
             ToolResult(clipped(str(error), budget) + (arguments.remark if arguments else ""), True),
             _URL_STATUS.get(type(error), "error"),
         )
     except Exception as error:
         record.reason = "InternalError"
         log_traceback(log, record.kind, error)
-        outcome, status = (
+        result, status = (
             ToolResult("The server failed on this call. Its log has the cause.", True),
             "error",
         )
     if isinstance(arguments, UrlArguments):
-        outcome.extra.update(url=arguments.url, status=status)
-    record.size = len(outcome.text)
-    services.recorder.called(context, record)
-    return outcome
+        result.extra.update(url=arguments.url, status=status)
+    record.size = len(result.text)
+    recorder.called(context, record)
+    return result

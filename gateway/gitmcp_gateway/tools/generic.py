@@ -50,7 +50,7 @@ async def _search_all(
     queries = call.queries
 
     async def attempt(used: list[ResolvedSnapshot]) -> Reply:
-        records = queries.repos.visible(call.asker)
+        records = queries.repos.visible(call.caller)
         records = [
             r
             for r in records
@@ -70,8 +70,7 @@ async def _search_all(
         }
         chosen = list(ready)
         if len(chosen) > SEARCHED_AT_ONCE:
-            chosen = await queries.read(
-                call.asker.tenant.name,
+            chosen = await call.read(
                 lambda: shortlist(profiles, arguments.query, SEARCHED_AT_ONCE),
             )
         used += [ready[name] for name in chosen]
@@ -85,12 +84,12 @@ async def _search_all(
                 views, arguments.query, arguments.budget - len(left_out), embedder, code=code
             )
 
-        reply = await queries.read(call.asker.tenant.name, compose)
+        reply = await call.read(compose)
         cited = sorted({path.partition(":")[0] for path in reply.paths} & ready.keys())
         for name in cited:
-            queries.backend.usage.count(call.asker.tenant.name, name)
-        call.notes.repository = ",".join(cited)
-        call.notes.commit = ",".join(ready[name].snapshot.commit for name in cited)
+            queries.count_call(call.caller.tenant.name, name)
+        call.audit.repository = ",".join(cited)
+        call.audit.commit = ",".join(ready[name].snapshot.commit for name in cited)
         return replace(reply, text=reply.text + left_out, extra={"searchQuery": arguments.query})
 
     return await queries.with_recovery(attempt)

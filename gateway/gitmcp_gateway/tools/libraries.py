@@ -58,11 +58,11 @@ def _built_in_index() -> dict[str, str]:
 
 async def match_library(call: Call, arguments: LibraryArguments) -> Reply:
     library, spellings = arguments.library, _spellings(arguments.library)
-    records = sorted(call.queries.repos.visible(call.asker), key=lambda record: record.on_demand)
+    records = sorted(call.repos.visible(call.caller), key=lambda record: record.on_demand)
     indexes = _index([(r.repository, r.aliases) for r in records]), _built_in_index()
     exact = (index[spelling] for index in indexes for spelling in spellings if spelling in index)
     repository, found, trouble = next(exact, None), [], ""
-    if repository is None and call.asker.tenant.spec.on_demand.enabled:
+    if repository is None and call.caller.tenant.spec.on_demand.enabled:
         try:
             found = await _search_github(call, library)
         except GitMcpError as error:
@@ -93,19 +93,13 @@ async def _search_github(call: Call, library: str) -> list[str]:
     word = re.sub(r"[^a-z0-9.]+", "-", library.lower().rpartition("/")[2]).strip("-.")[:60]
     if not word:
         return []
-    found = await search_public(
-        call.queries.backend.github, word, QuotaConsumer(call.asker.tenant.name)
-    )
-    return [
-        r.full_name
-        for r in found
-        if call.queries.repos.could_serve(call.asker, Target(r.full_name))
-    ]
+    found = await search_public(call.github, word, QuotaConsumer(call.caller.tenant.name))
+    return [r.full_name for r in found if call.repos.could_serve(call.caller, Target(r.full_name))]
 
 
 def _hit(call: Call, library: str, repository: str) -> Reply:
     owner, _, repo = repository.partition("/")
-    call.notes.repository = repository
+    call.audit.repository = repository
     title = _built_in().get(repository, [repo])[0]
     match: dict[str, object] = {
         "library": library,
@@ -113,7 +107,7 @@ def _hit(call: Call, library: str, repository: str) -> Reply:
         "owner": owner,
         "repo": repo,
     }
-    if not call.queries.repos.could_serve(call.asker, Target(repository)):
+    if not call.repos.could_serve(call.caller, Target(repository)):
         match["served"] = False
     return Reply(json.dumps(match, ensure_ascii=False))
 

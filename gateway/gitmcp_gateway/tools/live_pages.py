@@ -51,22 +51,22 @@ def parse_url(written: str) -> httpx.URL:
 
 def count_call(call: Call) -> None:
     """For the badge: a call on a repository's endpoint counts, wherever its answer came from."""
-    if record := call.target and call.queries.repos.record(call.asker, call.target):
-        call.queries.backend.usage.count(record.tenant, record.repository)
+    if record := call.target and call.repos.record(call.caller, call.target):
+        call.queries.count_call(record.tenant, record.repository)
 
 
 async def fetch_page(call: Call, url: httpx.URL, trusted: tuple[str, ...] = ()) -> WebPage:
     settings, tenant, repos = (
-        call.queries.backend.settings,
-        call.asker.tenant,
-        call.queries.repos,
+        call.settings,
+        call.caller.tenant,
+        call.repos,
     )
-    closed = [SiteScope.around(site.location.lower()) for site in repos.hidden_sites(call.asker)]
+    closed = [SiteScope.around(site.location.lower()) for site in repos.hidden_sites(call.caller)]
 
     def extra_check(hop: httpx.URL) -> None:
         # A redirect, too, must not be a way around the caller's scope.
         named = repository_in(hop, settings)
-        if named and not repos.could_serve(call.asker, Target(named[0])):
+        if named and not repos.could_serve(call.caller, Target(named[0])):
             raise no_such_repository(named[0])
         address = str(hop.copy_with(query=None)).lower()
         if hop.path != "/robots.txt" and any(scope.holds(address) for scope in closed):
@@ -97,7 +97,7 @@ async def fetch_page(call: Call, url: httpx.URL, trusted: tuple[str, ...] = ()) 
 
 async def front_page(call: Call, place: str, arguments: PagedArguments) -> Reply:
     """A Pages site's introduction, from the site itself while its first crawl goes on."""
-    settings = call.queries.backend.settings
+    settings = call.settings
     site = on_demand.pages_spec(place, settings).site or ""
     for name in ("llms.txt", "", "README.md"):
         try:

@@ -152,7 +152,7 @@ async def _answer(
         return compose(view, folder_of(view, found.folder), budget)
 
     answer = await call.queries.cached(found, (arguments, inputs), arguments.budget, composed)
-    call.notes.cache = answer.cache
+    call.audit.cache = answer.cache
     return answer.reply
 
 
@@ -170,32 +170,26 @@ async def _readable_at_once(
     try:
         return await call.queries.with_recovery(attempt)
     except StillIndexing:
-        target, repos = call.target, call.queries.repos
+        target, repos = call.target, call.repos
         assert target is not None
-        record = repos.record(call.asker, target)
+        record = repos.record(call.caller, target)
         if target.pages or (record and (record.is_site or not record.on_demand)):
             raise
     direct, written = await _open_direct(call, target, arguments.ref or target.ref)
-    call.notes.commit = direct.manifest.commit
-    call.queries.backend.usage.count(call.asker.tenant.name, target.repository)
-    folder = await call.queries.read(
-        call.asker.tenant.name, lambda: folder_of(SnapshotView(direct), written)
-    )
+    call.audit.commit = direct.manifest.commit
+    call.queries.count_call(call.caller.tenant.name, target.repository)
+    folder = await call.read(lambda: folder_of(SnapshotView(direct), written))
     for _ in range(_DIRECT_READS):  # An entry document may turn out to be empty.
-        path = await call.queries.read(
-            call.asker.tenant.name, lambda: needed(SnapshotView(direct), folder) or ""
-        )
+        path = await call.read(lambda: needed(SnapshotView(direct), folder) or "")
         if direct.read(path) is None:
             await direct.load(path)
-    return await call.queries.read(
-        call.asker.tenant.name, lambda: compose(SnapshotView(direct), folder, arguments.budget)
-    )
+    return await call.read(lambda: compose(SnapshotView(direct), folder, arguments.budget))
 
 
 async def _open_direct(call: Call, target: Target, ref: str | None) -> tuple[GitHubSnapshot, str]:
     """With the folder that a `/tree/` URL names. Only GitHub can tell where its ref ends."""
-    backend, consumer = call.queries.backend, QuotaConsumer(call.asker.tenant.name)
-    public = await call.queries.repos.public_repository(call.asker, target.repository)
+    backend, consumer = call.queries.backend, QuotaConsumer(call.caller.tenant.name)
+    public = await call.repos.public_repository(call.caller, target.repository)
 
     async def at(version: str | None) -> GitHubSnapshot:
         return await GitHubSnapshot.open(

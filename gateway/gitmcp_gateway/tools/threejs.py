@@ -46,7 +46,7 @@ class LinksArguments(PagedArguments):
 
 
 async def _from_site(call: Call, url: httpx.URL) -> WebPage:
-    settings = call.queries.backend.settings
+    settings = call.settings
     # The site needs the tenant's leave like any other, unless the administrator has named a mirror.
     mirror = settings.threejs_url != Settings.model_fields["threejs_url"].default
     return await fetch_page(
@@ -55,7 +55,7 @@ async def _from_site(call: Call, url: httpx.URL) -> WebPage:
 
 
 def _site(call: Call, path: str) -> httpx.URL:
-    return parse_url(f"{call.queries.backend.settings.threejs_url}/{path}")
+    return parse_url(f"{call.settings.threejs_url}/{path}")
 
 
 async def _contents(call: Call) -> list[tuple[tuple[str, ...], str]]:

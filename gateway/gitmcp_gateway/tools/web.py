@@ -50,9 +50,9 @@ async def _read(call: Call, path: str, arguments: UrlArguments, ref: str | None 
 
 def _sites_holding(call: Call, url: httpx.URL) -> list[Target]:
     """The narrowest first, then the endpoint's own, which may have moved to another address."""
-    repos = call.queries.repos
-    own = call.target and repos.record(call.asker, call.target)
-    sites = [r for r in repos.visible(call.asker) if r.is_site and r.default and not url.query]
+    repos = call.repos
+    own = call.target and repos.record(call.caller, call.target)
+    sites = [r for r in repos.visible(call.caller) if r.is_site and r.default and not url.query]
     holding = [site for site in sites if SiteScope.around(site.location).holds(str(url))]
     holding.sort(key=lambda site: -len(site.location))
     holding += [site for site in sites if site is own and site not in holding]
@@ -61,7 +61,7 @@ def _sites_holding(call: Call, url: httpx.URL) -> list[Target]:
 
 def _linked(call: Call, url: httpx.URL) -> tuple[Target, str | None] | None:
     """The repository that a URL leads into, and what follows its `/blob/`, if anything."""
-    settings = call.queries.backend.settings
+    settings = call.settings
     named = repository_in(url, settings)
     if named is None or url.scheme not in ("http", "https"):
         return None
@@ -69,7 +69,7 @@ def _linked(call: Call, url: httpx.URL) -> tuple[Target, str | None] | None:
     # A repository may be served under a name other than its own.
     served = [
         record.repository
-        for record in call.queries.repos.visible(call.asker)
+        for record in call.repos.visible(call.caller)
         if (name_on_host(record.location, settings.github_url) or "").lower() == name.lower()
         and not record.is_site
     ]

@@ -8,8 +8,8 @@ from gitmcp.errors import FileNotFound, GitMcpError, RefNotFound, StillIndexing
 from gitmcp.replies.skipped_files import unsearched_under
 from gitmcp.resources.repo import PublishedSnapshot
 from gitmcp.snapshot import FileEntry
+from gitmcp_gateway.caller import Caller
 from gitmcp_gateway.endpoints import CHAT, ENDINGS, Endpoint
-from gitmcp_gateway.query.repo_resolver import Asker
 from gitmcp_gateway.query.service import QueryService
 from gitmcp_gateway.tools.folder_scope import folder_of
 
@@ -37,11 +37,11 @@ def state_of(record: RepoRecord) -> str:
 
 
 async def endpoint_status(
-    endpoint: Endpoint, queries: QueryService, asker: Asker
+    endpoint: Endpoint, queries: QueryService, caller: Caller
 ) -> EndpointStatus:
     """It adds no repository, but may ask for a version of one that is served."""
     target = endpoint.target
-    record = queries.repos.record(asker, target) if target else None
+    record = queries.repos.record(caller, target) if target else None
     subject = EndpointStatus(_without_ending(endpoint), record=record)
     if target is None or record is None:
         return subject
@@ -49,7 +49,7 @@ async def endpoint_status(
     if record.default is None:
         return subject
     try:
-        found = await queries.repos.find(asker, target, wait=_SECONDS_FOR_A_VERSION)
+        found = await queries.repos.find(caller, target, wait=_SECONDS_FOR_A_VERSION)
     except StillIndexing as error:
         return replace(subject, state="indexing", note=str(error))
     except GitMcpError as error:
@@ -71,7 +71,7 @@ async def endpoint_status(
 
     with suppress(GitMcpError):  # The page is of use without the store.
         try:
-            await queries.read(asker.tenant.name, look_inside)
+            await queries.read(caller.tenant.name, look_inside)
         except FileNotFound as error:
             subject.state, subject.note = "missing", str(error)
     return subject

@@ -6,9 +6,9 @@ from urllib.parse import quote, urlencode, urlsplit
 
 from gitmcp.resources.common import DEFAULT_TENANT
 from gitmcp.resources.endpoint_urls import tenant_url
+from gitmcp_gateway.access.hosts import HostRules
 from gitmcp_gateway.endpoints import ALL_REPOSITORIES, CHAT, Endpoint
 from gitmcp_gateway.request_context import AnyRequest, context_of
-from gitmcp_gateway.services import Services
 
 
 @dataclass(frozen=True)
@@ -21,14 +21,14 @@ class Links:
     on_owner_host: bool
 
     @classmethod
-    def of(cls, services: Services, request: AnyRequest) -> Self:
-        tenant, base = context_of(request).tenant, services.base_url(request)
+    def of(cls, hosts: HostRules, request: AnyRequest) -> Self:
+        tenant, base = context_of(request).tenant, hosts.base_url(request)
         host, public = request.headers.get("host", ""), urlsplit(base)
         return cls(
             tenant.name if tenant else DEFAULT_TENANT,
             base,
             public.path if f".{host}".lower().endswith(f".{public.netloc}".lower()) else "",
-            services.hosts.owner_in(host) is not None,
+            hosts.owner_in(host) is not None,
         )
 
     @property

@@ -12,13 +12,13 @@ from pydantic import BaseModel, Field, ValidationError
 from gitmcp.catalog.records import RepoRecord
 from gitmcp.replies.reply import CHARACTERS_PER_TOKEN
 from gitmcp.replies.skipped_files import REMEDIES
+from gitmcp.settings import Settings
 from gitmcp.snapshot import TOO_LARGE_TO_SEARCH, FileEntry, FileKind
+from gitmcp_gateway.access.hosts import HostRules
 from gitmcp_gateway.chat import conversation
 from gitmcp_gateway.endpoints import CHAT, Endpoint
-from gitmcp_gateway.observability.recorder import CallRecord
-from gitmcp_gateway.query.repo_resolver import Asker
+from gitmcp_gateway.query.service import QueryService
 from gitmcp_gateway.request_context import AnyRequest, HttpError, context_of
-from gitmcp_gateway.services import Services
 from gitmcp_gateway.tools.base import Call
 from gitmcp_gateway.tools.dispatch import describe_tools
 from gitmcp_gateway.tools.names import server_name
@@ -35,91 +35,98 @@ class _Pasted(BaseModel):
     pasted: str = Field(max_length=2000)
 
 
-async def home(services: Services, request: AnyRequest) -> Response[str]:
-    asker = Asker(*context_of(request).admitted)
-    records = services.queries.repos.visible(asker)
-    return render(
-        "home.html",
-        links=Links.of(services, request),
-        records=sorted(records, key=lambda record: record.repository.lower()),
-        state_of=state_of,
-        on_demand=asker.tenant.spec.on_demand.enabled,
-        github_host=urlsplit(services.settings.github_url).hostname,
-    )
+class Pages:
+    """Renders the landing page, an endpoint's page, and refusals."""
 
+    def __init__(self, settings: Settings, queries: QueryService, hosts: HostRules) -> None:
+        self._settings, self._queries, self._repos = settings, queries, queries.repos
+        self._hosts = hosts
 
-async def endpoint(services: Services, request: AnyRequest) -> Response[str]:
-    context, links = context_of(request), Links.of(services, request)
-    assert context.endpoint is not None
-    asker = Asker(*context.admitted)
-    found = await endpoint_status(context.endpoint, services.queries, asker)
-    shown, record, target = found.endpoint, found.record, found.endpoint.target
-    in_chat = shown.ending == CHAT or request.query_params.get("view") == CHAT
-    subject: dict[str, Any] = {
-        "links": links,
-        "endpoint": shown,
-        "subject": found,
-        "in_chat": in_chat,
-        "title": target.repository if target else "All repositories",
-        "source": _web_address(record) if record else "",
-    }
-    if found.state == "missing":
-        return render("missing.html", status=404, **subject)
-    if in_chat:
-        models = services.settings.chat_models if services.settings.chat_url else []
-        return render("chat.html", models=models, limits=conversation.LIMITS, **subject)
-    anonymous = asker.tenant.spec.auth.anonymous
-    name = record.repository if record else target.repository if target else ""
-    return render(
-        "connect.html",
-        setups=setups(server_name(shown.repo), links.mcp(shown), needs_key=not anonymous),
-        # The badge of a tenant that needs a key counts nothing.
-        badge=links.badge(name, shown) if name and anonymous else "",
-        tools=describe_tools(shown),
-        searches={
-            "Docs": _tool_of_kind(shown, SEARCH_DOCS.kind),
-            "Code": _tool_of_kind(shown, SEARCH_CODE.kind),
-        },
-        left_out=_by_cause(found.left_out),
-        characters_per_token=CHARACTERS_PER_TOKEN,
-        **subject,
-    )
+    async def home(self, request: AnyRequest) -> Response[str]:
+        caller = context_of(request).admitted
+        records = self._repos.visible(caller)
+        return render(
+            "home.html",
+            links=Links.of(self._hosts, request),
+            records=sorted(records, key=lambda record: record.repository.lower()),
+            state_of=state_of,
+            on_demand=caller.tenant.spec.on_demand.enabled,
+            github_host=urlsplit(self._settings.github_url).hostname,
+        )
 
-
-def refusal(services: Services, request: AnyRequest, refused: HttpError) -> Response[str]:
-    links = Links.of(services, request)
-    if refused.reason == "NoSuchTenant" and request.url.path == "/":
-        return render("tenants.html", links=links)
-    return render(
-        "key.html" if refused.status == HTTPStatus.UNAUTHORIZED else "refusal.html",
-        status=refused.status,
-        headers=refused.headers,
-        links=links,
-        refused=refused,
-        title=HTTPStatus(refused.status).phrase.capitalize(),
-    )
-
-
-async def convert(services: Services, request: AnyRequest) -> dict[str, Any]:
-    """For the landing page's box."""
-    context, links = context_of(request), Links.of(services, request)
-    asker, repos = Asker(*context.admitted), services.queries.repos
-    try:
-        pasted = _Pasted.model_validate_json(context.body).pasted
-    except ValidationError:
-        raise HttpError(400, "BadRequest", "Send a URL of up to 2,000 characters.") from None
-    found = await endpoint_for(pasted, Call(services.queries, asker, None, CallRecord("")))
-    if found is None or found.target is None:
-        return {
-            "note": "That names no repository. Try github.com/owner/repo or owner.github.io/repo."
+    async def endpoint(self, request: AnyRequest) -> Response[str]:
+        context, links = context_of(request), Links.of(self._hosts, request)
+        assert context.endpoint is not None
+        caller = context.admitted
+        found = await endpoint_status(context.endpoint, self._queries, caller)
+        shown, record, target = found.endpoint, found.record, found.endpoint.target
+        in_chat = shown.ending == CHAT or request.query_params.get("view") == CHAT
+        subject: dict[str, Any] = {
+            "links": links,
+            "endpoint": shown,
+            "subject": found,
+            "in_chat": in_chat,
+            "title": target.repository if target else "All repositories",
+            "source": _web_address(record) if record else "",
         }
-    name, is_served = found.target.repository, repos.could_serve(asker, found.target)
-    found = replace(found, ending="")
-    return {
-        "note": "" if is_served else f"{name} is not served here yet. Ask for it to be declared.",
-        "mcp": {"url": links.mcp(found), "link": links.page(found)},
-        "chat": {"url": links.tenant_url + chat_path(found), "link": links.chat(found)},
-    }
+        if found.state == "missing":
+            return render("missing.html", status=404, **subject)
+        if in_chat:
+            models = self._settings.chat_models if self._settings.chat_url else []
+            return render("chat.html", models=models, limits=conversation.LIMITS, **subject)
+        anonymous = caller.tenant.spec.auth.anonymous
+        name = record.repository if record else target.repository if target else ""
+        return render(
+            "connect.html",
+            setups=setups(server_name(shown.repo), links.mcp(shown), needs_key=not anonymous),
+            # The badge of a tenant that needs a key counts nothing.
+            badge=links.badge(name, shown) if name and anonymous else "",
+            tools=describe_tools(shown),
+            searches={
+                "Docs": _tool_of_kind(shown, SEARCH_DOCS.kind),
+                "Code": _tool_of_kind(shown, SEARCH_CODE.kind),
+            },
+            left_out=_by_cause(found.left_out),
+            characters_per_token=CHARACTERS_PER_TOKEN,
+            **subject,
+        )
+
+    def refusal(self, request: AnyRequest, refused: HttpError) -> Response[str]:
+        links = Links.of(self._hosts, request)
+        if refused.reason == "NoSuchTenant" and request.url.path == "/":
+            return render("tenants.html", links=links)
+        return render(
+            "key.html" if refused.status == HTTPStatus.UNAUTHORIZED else "refusal.html",
+            status=refused.status,
+            headers=refused.headers,
+            links=links,
+            refused=refused,
+            title=HTTPStatus(refused.status).phrase.capitalize(),
+        )
+
+    async def convert(self, request: AnyRequest) -> dict[str, Any]:
+        """For the landing page's box."""
+        context, links = context_of(request), Links.of(self._hosts, request)
+        caller, repos = context.admitted, self._repos
+        try:
+            pasted = _Pasted.model_validate_json(context.body).pasted
+        except ValidationError:
+            raise HttpError(400, "BadRequest", "Send a URL of up to 2,000 characters.") from None
+        found = await endpoint_for(pasted, Call(self._queries, caller, None))
+        if found is None or found.target is None:
+            return {
+                "note": "That names no repository. "
+                "Try github.com/owner/repo or owner.github.io/repo."
+            }
+        name, is_served = found.target.repository, repos.could_serve(caller, found.target)
+        found = replace(found, ending="")
+        return {
+            "note": ""
+            if is_served
+            else f"{name} is not served here yet. Ask for it to be declared.",
+            "mcp": {"url": links.mcp(found), "link": links.page(found)},
+            "chat": {"url": links.tenant_url + chat_path(found), "link": links.chat(found)},
+        }
 
 
 def _by_cause(entries: list[FileEntry]) -> list[tuple[str, str, list[str]]]:

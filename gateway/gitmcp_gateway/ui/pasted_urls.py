@@ -21,7 +21,7 @@ _ROOT_SITE = "_"
 
 
 async def endpoint_for(pasted: str, call: Call) -> Endpoint | None:
-    settings, text = call.queries.backend.settings, without_credentials(pasted.strip())
+    settings, text = call.settings, without_credentials(pasted.strip())
     try:
         url = urlsplit(text if "://" in text else f"//{text}")
         if site := _SITE_HOST.fullmatch(url.hostname or ""):
@@ -49,14 +49,14 @@ def _repository(text: str, settings: Settings) -> Endpoint | None:
 
 async def _site(owner: str, path: str, call: Call) -> Endpoint | None:
     """A first folder is a project's site only if it has a front page. Else it is the owner's."""
-    settings, repos = call.queries.backend.settings, call.queries.repos
+    settings, repos = call.settings, call.repos
     first = path.strip("/").partition("/")[0]
     root = parse_endpoint(f"{owner}{on_demand.PAGES_SUFFIX}/{_ROOT_SITE}", None, None, settings)
     project = parse_endpoint(f"{owner}{on_demand.PAGES_SUFFIX}/{first}", None, None, settings)
     if not first or first.endswith((".html", ".htm")) or not (project and project.target):
         return root
-    record = repos.record(call.asker, project.target)
-    if (record and record.default) or not repos.could_serve(call.asker, project.target):
+    record = repos.record(call.caller, project.target)
+    if (record and record.default) or not repos.could_serve(call.caller, project.target):
         return project
     front = on_demand.pages_spec(project.target.pages, settings).site or ""
     with suppress(GitMcpError):

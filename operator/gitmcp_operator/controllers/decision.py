@@ -58,7 +58,7 @@ def decide(
     checking: bool,
     now: float,
 ) -> Action:
-    """`lifecycle` is None unless the repository is admitted; `checking` while its source is asked."""
+    """`lifecycle` is None unless the repository is admitted. `checking`: its source is asked."""
     live = sorted((job for job in jobs if not job.deleting), key=lambda job: job.created)
     for position, job in enumerate(live):
         if position > 0 or not _is_wanted(job, lifecycle):

@@ -61,7 +61,7 @@ class GarbageCollector:
         await self._deactivate_idle(time.time())
 
     async def remove_all_of(self, repo: GitMcpRepo) -> None:
-        await self._retention.delete_beginning(resource_digest(repo))
+        await self._retention.delete_by_prefix(resource_digest(repo))
         tenant = repo.status.tenant
         if tenant and self.tracker.find(tenant, repo.spec.repository) is None:
             await self.usage.forget(tenant, repo.spec.repository)

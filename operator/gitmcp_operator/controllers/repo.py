@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from gitmcp.control.anonymous_git import AnonymousGit
 from gitmcp.control.lifecycle import IndexStep
 from gitmcp.control.metrics import IndexMetrics
 from gitmcp.control.source_checker import SourceChecker
@@ -51,6 +52,7 @@ class RepoReconciler:
     tracker: RepoTracker
     runner: JobRunner
     source_checker: SourceChecker
+    anonymous_git: AnonymousGit
     status_writer: StatusWriter
     collector: GarbageCollector
     metrics: IndexMetrics
@@ -146,13 +148,15 @@ class RepoReconciler:
             {"gitmcp.tenant": lifecycle.tenant, "gitmcp.resource": repo.key},
             lifecycle.trace,
         ):
-            lifecycle.trace = traceparent()
+            lifecycle.continue_trace(traceparent())
             try:
                 source_state = await self.source_checker.check(
                     lifecycle, await self._credential(repo, tracked)
                 )
             except KubeError:
-                lifecycle.check_at = time.time() + _API_RETRY  # That says nothing of the source.
+                lifecycle.postpone_check(
+                    time.time() + _API_RETRY
+                )  # That says nothing of the source.
             except Exception as error:
                 lifecycle.check_failed(as_gitmcp_error(error), time.time())
             else:
@@ -161,9 +165,7 @@ class RepoReconciler:
 
     async def _start(self, repo: GitMcpRepo, tracked: TrackedRepo, step: IndexStep) -> None:
         task = tracked.lifecycle.task_for(step)
-        borrows = not repo.spec.secret_ref and await self.source_checker.public.needs_token(
-            repo.spec
-        )
+        borrows = not repo.spec.secret_ref and await self.anonymous_git.needs_token(repo.spec)
         try:
             await self.runner.start(
                 repo, task, slow=step.upgrade, trace=tracked.lifecycle.trace, borrows=borrows
@@ -182,9 +184,7 @@ class RepoReconciler:
         if not lifecycle.spec.secret_ref:
             consumer = QuotaConsumer(lifecycle.tenant, job.task.declared)
             try:
-                async with self.source_checker.public.reviewed(
-                    lifecycle.spec, consumer, job.needs_secret
-                ):
+                async with self.anonymous_git.reviewed(lifecycle.spec, consumer, job.needs_secret):
                     result.or_raise()
             except GitMcpError as error:
                 result = IndexResult.failure(error.reason, str(error))

@@ -12,16 +12,11 @@ from gitmcp.indexing.run import run_index
 from gitmcp.indexing.task import IndexResult, IndexTask
 from gitmcp.redis.atomic_store import AtomicStore
 from gitmcp.redis.connection import RedisConnection
-from gitmcp.sources.credentials import GitCredential
+from gitmcp.sources.credentials import GitCredential, decode_credential
 from gitmcp.sources.factory import open_source
 from gitmcp.stores.factory import open_store
 from gitmcp.telemetry.tracing import span
-from gitmcp_operator.jobs.manifest import (
-    CREDENTIAL_VARIABLE,
-    TASK_VARIABLE,
-    decode_credential,
-    decode_task,
-)
+from gitmcp_operator.jobs.manifest import CREDENTIAL_VARIABLE, TASK_VARIABLE, decode_task
 from gitmcp_operator.settings import OperatorSettings
 
 log = logging.getLogger(__name__)

@@ -2,8 +2,6 @@
 
 import base64
 import copy
-import dataclasses
-import json
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
@@ -15,7 +13,7 @@ from gitmcp.indexing.task import IndexResult, IndexTask
 from gitmcp.resources.common import GROUP
 from gitmcp.resources.repo import GitMcpRepo
 from gitmcp.snapshot import SnapshotName
-from gitmcp.sources.credentials import Anonymous, GitCredential, Password, SshKey
+from gitmcp.sources.credentials import GitCredential, encode_credential
 
 Object = dict[str, Any]
 
@@ -114,19 +112,12 @@ def build_secret(job: IndexJob, credential: GitCredential) -> Object:
     return {
         "metadata": {"name": job.name, "ownerReferences": [owner]},
         "immutable": True,
-        "stringData": {_CREDENTIAL_KEY: json.dumps(dataclasses.asdict(credential))},
+        "stringData": {_CREDENTIAL_KEY: encode_credential(credential)},
     }
 
 
 def decode_task(packed: str) -> IndexTask:
     return IndexTask.model_validate_json(base64.b64decode(packed))
-
-
-def decode_credential(stored: str) -> GitCredential:
-    fields = json.loads(stored or "{}")
-    if not fields:
-        return Anonymous()
-    return SshKey(**fields) if "identity" in fields else Password(**fields)
 
 
 def result_of(job: IndexJob, pods: list[Object]) -> IndexResult:

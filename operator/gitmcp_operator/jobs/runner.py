@@ -10,7 +10,6 @@ from gitmcp.errors import InvalidInput
 from gitmcp.indexing.task import IndexResult, IndexTask
 from gitmcp.resources.repo import GitMcpRepo
 from gitmcp.sources.credentials import GitCredential
-from gitmcp_operator.controllers.cluster_state import ClusterState
 from gitmcp_operator.jobs.manifest import (
     FAILED_LABEL,
     RELEASE_LABEL,
@@ -21,6 +20,7 @@ from gitmcp_operator.jobs.manifest import (
 )
 from gitmcp_operator.jobs.scheduler import Running, SlotRequest, next_to_start
 from gitmcp_operator.kube.client import JOBS, PODS, SECRETS, KubeClient, Object
+from gitmcp_operator.kube.informer import Informer
 from gitmcp_operator.settings import OperatorSettings
 
 log = logging.getLogger(__name__)
@@ -29,8 +29,10 @@ _KEPT = 3600
 
 
 class JobRunner:
-    def __init__(self, kube: KubeClient, cluster: ClusterState, settings: OperatorSettings) -> None:
-        self._kube, self._cluster, self._settings = kube, cluster, settings
+    def __init__(
+        self, kube: KubeClient, jobs: Informer[IndexJob], settings: OperatorSettings
+    ) -> None:
+        self._kube, self._jobs, self._settings = kube, jobs, settings
         self._namespace = settings.namespace
         self._template = _read_template(settings)
         self.waiting: dict[str, SlotRequest] = {}
@@ -79,7 +81,7 @@ class JobRunner:
         job = build_job(
             self._template, release, repo, task, slow=slow, trace=trace, borrows=borrows
         )
-        self._cluster.jobs.put(await self._kube.create(JOBS.path(self._namespace), job))
+        self._jobs.put(await self._kube.create(JOBS.path(self._namespace), job))
         self._starting.pop(repo.key, None)
         log.info("%s: started the Job %s", repo.key, job["metadata"]["name"])
 
@@ -103,7 +105,7 @@ class JobRunner:
         policy = "Background" if job.finished else "Foreground"
         left = await self._kube.delete(JOBS.path(self._namespace, job.name), policy)
         self._given_secret.discard(job.uid)
-        key, jobs = f"{self._namespace}/{job.name}", self._cluster.jobs
+        key, jobs = f"{self._namespace}/{job.name}", self._jobs
         if left and "deletionTimestamp" in left.get("metadata", {}):
             jobs.put(left)
         elif key in jobs.versions:
@@ -116,7 +118,7 @@ class JobRunner:
         patch = {"metadata": {"labels": labels}, "spec": {"ttlSecondsAfterFinished": _KEPT}}
         kept = await self._kube.patch(JOBS.path(self._namespace, job.name), patch)
         self._given_secret.discard(job.uid)
-        key, jobs = f"{self._namespace}/{job.name}", self._cluster.jobs
+        key, jobs = f"{self._namespace}/{job.name}", self._jobs
         jobs.remove(
             key, int(kept["metadata"]["resourceVersion"]) if kept else jobs.versions.get(key, 0)
         )
@@ -131,7 +133,7 @@ class JobRunner:
         ready = {key: claim for key, claim in self.waiting.items() if key not in self._deferred}
         if not ready:
             return None
-        running: list[Running] = [j for j in self._cluster.jobs.items.values() if not j.finished]
+        running: list[Running] = [j for j in self._jobs.items.values() if not j.finished]
         running += self._starting.values()
         return next_to_start(ready, running, self._last_started, self._settings.max_jobs)
 

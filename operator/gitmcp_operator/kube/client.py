@@ -1,6 +1,5 @@
 """The few calls that the operator makes to Kubernetes, on plain dicts and always with a timeout."""
 
-import asyncio
 import json
 import os
 from collections.abc import AsyncIterator
@@ -10,6 +9,7 @@ from typing import Any
 
 import aiohttp
 from kubernetes.aio import client, config
+from tenacity import RetryCallState, retry, retry_if_result, stop_after_attempt
 
 from gitmcp.errors import GitMcpError, InvalidInput
 from gitmcp.resources.common import API_VERSION
@@ -51,6 +51,11 @@ class KubeError(GitMcpError):
     def is_refusal(self) -> bool:
         """The request itself is at fault, so sending it again would not help."""
         return 400 <= self.status < 500 and self.status not in (401, 408, 409, 429)
+
+
+def _pause_as_told(state: RetryCallState) -> float:
+    told = state.outcome.result()[0].headers.get("Retry-After", "") if state.outcome else ""
+    return min(int(told), _LONGEST_PAUSE) if told.isdecimal() else 1
 
 
 class KubeClient:
@@ -127,17 +132,16 @@ class KubeClient:
             raise KubeError(0, f"the API server did not answer ({type(error).__name__})") from error
         return answer
 
+    # A request that was answered 429 has had no effect, so a write may be repeated too.
+    @retry(
+        retry=retry_if_result(lambda sent: sent[0].status == 429),
+        wait=_pause_as_told,
+        stop=stop_after_attempt(1 + _RETRIES_WHEN_THROTTLED),
+        retry_error_callback=lambda state: state.outcome and state.outcome.result(),
+    )
     async def _send(self, *request: Any) -> tuple[Any, bytes]:
-        """A request that was answered 429 has had no effect, so a write may be repeated too."""
-        retries = _RETRIES_WHEN_THROTTLED
-        while True:
-            reply = await self._api.call_api(*request, _request_timeout=_TIMEOUT)
-            content = await reply.read()
-            if reply.status != 429 or not retries:
-                return reply, content
-            retries -= 1
-            pause = reply.headers.get("Retry-After", "")
-            await asyncio.sleep(min(int(pause), _LONGEST_PAUSE) if pause.isdecimal() else 1)
+        reply = await self._api.call_api(*request, _request_timeout=_TIMEOUT)
+        return reply, await reply.read()
 
 
 def _error_in(status: int, content: bytes) -> KubeError:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from gitmcp.replies.citations import cited
+from gitmcp.replies.reply import Quote
 from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.text.lines import Lines
 
@@ -20,8 +21,8 @@ def new_entries(
     other: SnapshotView,
     paths: list[str],
     wanted: Callable[[str], bool] | None,
-) -> Iterator[tuple[str, str]]:
-    """Paths and cited passages, from the changelogs nearest to the root."""
+) -> Iterator[Quote]:
+    """Cited passages, from the changelogs nearest to the root."""
     for path in sorted(paths, key=lambda path: (path.count("/"), path))[:_FILES_READ]:
         lines = Lines(view.snapshot.read(path) or "")
         known = {line.strip() for line in (other.snapshot.read(path) or "").split("\n")}
@@ -32,7 +33,7 @@ def new_entries(
                 if text.strip() and (wanted is None or wanted(text)):
                     span = start + 1, start + 1 + text.count("\n")
                     remark = "" if _RELEASE.match(text) else release
-                    yield path, cited(view, path, span, text, remark)
+                    yield cited(view, path, span, text, remark)
                 for line in lines.all[start:stop]:
                     if _RELEASE.match(line) and (number := re.search(r"\d+(\.\d+){1,3}", line)):
                         release = f"release {number[0][:20]}"

@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from gitmcp.replies.reply import Citation, Quote
+
 _ROOM_FOR_THE_COUNT = len(" (first 1000000 of 1000000)")
 
 
 class Row(NamedTuple):
     path: str
     text: str
+    citation: Citation | None = None
 
 
 @dataclass
@@ -20,10 +23,11 @@ class Part:
     shown: int = 0
 
     @property
-    def text(self) -> str:
+    def lines(self) -> list[str | Quote]:
         total = len(self.rows)
         count = f"first {self.shown} of {total}" if self.shown < total else total
-        return "\n".join([f"\n\n## {self.title} ({count})", *(r.text for r in self.visible)])
+        rows = (Quote(r.text, r.citation) if r.citation else r.text for r in self.visible)
+        return [f"\n## {self.title} ({count})", *rows]
 
     @property
     def visible(self) -> list[Row]:

@@ -13,7 +13,6 @@ from gitmcp.sources.git.errors import cause_in, explain
 from gitmcp.sources.git.git_process import LONGEST_LISTING, Git, GitFailed, git_for
 from gitmcp.sources.git.redirects import is_redirect, moved_within_host
 from gitmcp.sources.git.refs import COMMIT_PREFIX, Refs
-from gitmcp.text.decoding import decode
 from gitmcp.versions import commit_in_pseudo_version
 
 _LINK_MODE = b"120000"
@@ -191,9 +190,10 @@ class _GitTree:
         for row in filter(None, listing.split(b"\0")):
             facts, _, path = row.partition(b"\t")
             mode, kind, object_id, size = facts.split()
+            name = path.decode(errors="backslashreplace")
             length, is_link = int(size) if size.isdigit() else 0, mode == _LINK_MODE
             self.files.append(
-                TreeFile(_name(path), length, is_link, object_id.decode(), kind == b"commit")
+                TreeFile(name, length, is_link, object_id.decode(), kind == b"commit")
             )
 
     def read(self, file: TreeFile) -> bytes:
@@ -216,10 +216,3 @@ class _GitTree:
 def _git_dir(folder: str) -> str:
     """Not `-C`, which a user's `safe.bareRepository` setting refuses for a bare repository."""
     return f"--git-dir={folder}"
-
-
-def _name(path: bytes) -> str:
-    try:
-        return path.decode()
-    except UnicodeDecodeError:
-        return decode(path) or path.decode("latin-1")

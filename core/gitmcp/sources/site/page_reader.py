@@ -2,11 +2,11 @@
 
 import hashlib
 import re
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import httpx
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_fixed
 
 from gitmcp.errors import GitMcpError, PageTooLarge, SourceUnreachable, UrlBlocked
 from gitmcp.sources.site.sitemaps import read_sitemap
@@ -62,11 +62,11 @@ def crawl_page(
 ) -> CrawledPage | GitMcpError | None:
     """None if nothing is there. An error is returned, since one page's does not end a crawl."""
     try:
-        try:
-            fetched = _get(fetcher, url, earlier)
-        except SourceUnreachable:
-            time.sleep(_PAUSE_BEFORE_RETRY)
-            fetched = _get(fetcher, url, earlier)
+        retryable = retry_if_exception_type(SourceUnreachable)
+        pause, stop = wait_fixed(_PAUSE_BEFORE_RETRY), stop_after_attempt(2)
+        fetched = Retrying(retry=retryable, wait=pause, stop=stop, reraise=True)(
+            _get, fetcher, url, earlier
+        )
     except (PageTooLarge, httpx.InvalidURL):
         return None
     except (SourceUnreachable, UrlBlocked) as error:

@@ -1,12 +1,10 @@
 """Reading a sitemap, or an index of sitemaps."""
 
-import html
-import re
 import zlib
 
+from lxml import etree
+
 _UNPACKED_BYTES = 20_000_000
-# An XML parser would add nothing but entities to defend against.
-_LOCATION = re.compile(rb"<loc>\s*+(?:<!\[CDATA\[)?([^<>\s\]]{1,2000})")
 
 
 def read_sitemap(body: bytes) -> tuple[list[str], list[str]]:
@@ -16,5 +14,14 @@ def read_sitemap(body: bytes) -> tuple[list[str], list[str]]:
             body = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(body, _UNPACKED_BYTES)
         except zlib.error:
             return [], []
-    urls = [html.unescape(found.decode(errors="replace")) for found in _LOCATION.findall(body)]
-    return ([], urls) if b"<sitemapindex" in body[:2000] else (urls, [])
+    parser = etree.XMLParser(recover=True, resolve_entities=False, no_network=True)
+    try:
+        root = etree.fromstring(body.strip(), parser)
+    except etree.XMLSyntaxError:
+        return [], []
+
+    def listed(kind: str) -> list[str]:
+        found = () if root is None else root.iterfind(f".//{{*}}{kind}/{{*}}loc")
+        return [location.text.strip() for location in found if location.text]
+
+    return listed("url"), listed("sitemap")

@@ -5,7 +5,6 @@ of the chunks. That would rank small repositories badly, and differently from We
 """
 
 import json
-import math
 import sqlite3
 import threading
 import weakref
@@ -21,7 +20,7 @@ from numpy.typing import NDArray
 from gitmcp.errors import SnapshotMissing, StoreUnavailable
 from gitmcp.snapshot import Corpus, FileEntry, FileKind, Manifest, Role, Vector
 from gitmcp.stores.base import Hit, Lexical, Nearest, Selection
-from gitmcp.stores.bm25 import K1, B
+from gitmcp.stores.bm25 import idf, term_score
 from gitmcp.stores.embedded import layout
 from gitmcp.stores.embedded.integrity import ChecksumVerifier
 
@@ -77,10 +76,8 @@ class EmbeddedSnapshot:
         scores = np.zeros(len(self._length))
         for (pairs,) in postings:
             ids, counts = np.frombuffer(pairs, layout.NUMBER).reshape(-1, 2).T
-            rarity = math.log(1 + (len(lengths) - len(ids) + 0.5) / (len(ids) + 0.5))
-            scores[ids] += (
-                rarity * counts / (counts + K1 * (1 - B + B * self._length[ids] / average))
-            )
+            weight = idf(len(ids), len(lengths))
+            scores[ids] += term_score(weight, counts, self._length[ids], average)
         found = np.flatnonzero((scores > 0) & self._selected(selection))
         return self._best(found, scores[found], limit)
 

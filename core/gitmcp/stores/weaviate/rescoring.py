@@ -5,10 +5,9 @@ code, a word found in every document would seem rare. So the server picks candid
 scored here from the writer's counts.
 """
 
-import math
 from collections.abc import Mapping
 
-from gitmcp.stores.bm25 import K1, B
+from gitmcp.stores.bm25 import idf, term_score
 from gitmcp.stores.weaviate.layout import CorpusSummary
 
 _MOST_REPEATS = 64
@@ -20,9 +19,9 @@ class Bm25Query:
     def __init__(self, frequencies: Mapping[str, int], corpus: CorpusSummary, objects: int) -> None:
         """`frequencies` gives, for each term, the number of the corpus's chunks that hold it."""
         self._average_length = corpus.terms / corpus.chunks
-        self._rarities = {term: _rarity(n, corpus.chunks) for term, n in frequencies.items()}
+        self._weights = {term: idf(n, corpus.chunks) for term, n in frequencies.items()}
         self._corrections = {
-            term: self._rarities[term] / _rarity(n, objects) for term, n in frequencies.items()
+            term: self._weights[term] / idf(n, objects) for term, n in frequencies.items()
         }
 
     def for_server(self) -> str:
@@ -36,13 +35,8 @@ class Bm25Query:
 
     def score(self, stored_terms: str) -> float:
         terms = stored_terms.split(" ")
-        damping = K1 * (1 - B + B * len(terms) / self._average_length)
         return sum(
-            rarity * count / (count + damping)
-            for term, rarity in self._rarities.items()
+            term_score(weight, count, len(terms), self._average_length)
+            for term, weight in self._weights.items()
             if (count := terms.count(term))
         )
-
-
-def _rarity(holders: int, total: int) -> float:
-    return math.log(1 + (total - holders + 0.5) / (holders + 0.5))

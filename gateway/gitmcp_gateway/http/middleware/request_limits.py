@@ -8,8 +8,8 @@ from typing import Any, cast
 from litestar.types import ASGIApp, Receive, Scope, Send
 
 from gitmcp.resources.common import DEFAULT_TENANT
+from gitmcp_gateway.observability.audit_log import AuditLog
 from gitmcp_gateway.request_context import HttpError, context_in
-from gitmcp_gateway.services import Services
 
 MAX_BODY = 1_000_000
 MAX_NESTING = 64
@@ -22,8 +22,8 @@ _JSON_STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
 class RequestLimitsMiddleware:
     """A route that sets `max_body` takes that much, and parses it within limits of its own."""
 
-    def __init__(self, services: Services) -> None:
-        self._services = services
+    def __init__(self, max_calls: int, audit: AuditLog) -> None:
+        self._max_calls, self._audit = max_calls, audit
         self._in_flight: Counter[str] = Counter()
         self._bytes_held = 0
 
@@ -59,8 +59,8 @@ class RequestLimitsMiddleware:
                 del self._in_flight[tenant]
 
     def _shed_if_busy(self, tenant: str) -> None:
-        limit = self._services.settings.max_calls
-        if self._services.recorder.audit.is_stuck:
+        limit = self._max_calls
+        if self._audit.is_stuck:
             raise HttpError(
                 503, "AuditStuck", "The audit log cannot be written.", {"Retry-After": "30"}
             )

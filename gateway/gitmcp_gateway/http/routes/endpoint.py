@@ -8,19 +8,25 @@ from litestar.response import Stream
 from litestar.types import ASGIApp
 
 from gitmcp.errors import no_such_repository
-from gitmcp_gateway.access.guard import AccessGuard, AccessRule
-from gitmcp_gateway.chat import service
+from gitmcp.settings import Settings
+from gitmcp_gateway.access.guard import AccessRule
+from gitmcp_gateway.access.hosts import HostRules
+from gitmcp_gateway.chat.service import ChatService, is_conversation
 from gitmcp_gateway.endpoints import CHAT, parse_endpoint
 from gitmcp_gateway.mcp.legacy_sse import SESSION, LegacySse, wants_stream
-from gitmcp_gateway.plain_calls import Handler
-from gitmcp_gateway.query.repo_resolver import Asker
-from gitmcp_gateway.request_context import AnyRequest, HttpError, context_of
-from gitmcp_gateway.services import Services
-from gitmcp_gateway.ui import pages
+from gitmcp_gateway.query.repo_resolver import RepoResolver
+from gitmcp_gateway.request_context import AnyRequest, AsgiHandler, HttpError, context_of
+from gitmcp_gateway.ui.pages import Pages
 
 
 def endpoint_routes(
-    services: Services, guard: AccessGuard, sse: LegacySse, handle_mcp: Handler
+    settings: Settings,
+    repos: RepoResolver,
+    hosts: HostRules,
+    pages: Pages,
+    chat: ChatService,
+    sse: LegacySse,
+    handle_mcp: AsgiHandler,
 ) -> list[HTTPRouteHandler]:
     @route(
         ["/", "/{rest:path}", "/t/{tenant:str}", "/t/{tenant:str}/{rest:path}"],
@@ -40,24 +46,22 @@ def endpoint_routes(
         status_code=200,
     )
     async def convert(request: AnyRequest) -> dict[str, Any]:
-        return await pages.convert(services, request)
+        return await pages.convert(request)
 
     async def dispatch(request: AnyRequest) -> Response[Any] | Stream | None:
         context = context_of(request)
         path = request.path_params.get("rest", "")
-        owner = services.hosts.owner_in(request.headers.get("host", ""))
+        owner = hosts.owner_in(request.headers.get("host", ""))
         found = context.endpoint = parse_endpoint(
-            path, owner, request.query_params.get("ref"), services.settings
+            path, owner, request.query_params.get("ref"), settings
         )
         if found is None:
             if request.method == "GET" and not path.strip("/"):
-                return await pages.home(services, request)
+                return await pages.home(request)
             raise HttpError(
                 404, "NoSuchRoute", "Nothing here. An endpoint's path is /owner/repo or /docs."
             )
-        if found.target and not services.queries.repos.could_serve(
-            Asker(*context.admitted), found.target
-        ):
+        if found.target and not repos.could_serve(context.admitted, found.target):
             raise HttpError(
                 404, "RepositoryNotFound", str(no_such_repository(found.target.repository))
             )
@@ -65,11 +69,11 @@ def endpoint_routes(
             if SESSION in request.query_params:
                 return await sse.message(request)
             in_chat = CHAT in (found.ending, request.query_params.get("view"))
-            if in_chat and service.is_conversation(request):
-                return await service.answer(services, guard, request)
+            if in_chat and is_conversation(request):
+                return chat.answer(request)
         elif request.method == "GET":
             if "text/event-stream" not in request.headers.get("accept", ""):
-                return await pages.endpoint(services, request)
+                return await pages.endpoint(request)
             if wants_stream(request):
                 return sse.stream(request)
         if request.method != "POST":

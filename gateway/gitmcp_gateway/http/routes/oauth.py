@@ -5,26 +5,26 @@ from typing import Any
 from litestar import get
 from litestar.handlers import HTTPRouteHandler
 
+from gitmcp.catalog.memory import Catalog
 from gitmcp.resources.common import DEFAULT_TENANT
 from gitmcp_gateway.access.guard import METADATA_PATH, AccessRule
 from gitmcp_gateway.request_context import AnyRequest, HttpError, path_of
-from gitmcp_gateway.services import Services
 
 
-def oauth_routes(services: Services) -> list[HTTPRouteHandler]:
+def oauth_routes(catalog: Catalog, own_url: str) -> list[HTTPRouteHandler]:
     @get("/.well-known/{rest:path}", rule=AccessRule.PUBLIC)
     async def well_known(request: AnyRequest) -> dict[str, Any]:
         asked = path_of(request)
         path = asked.removeprefix(METADATA_PATH)
         segments = path.split("/")
         name = segments[2].lower() if len(segments) > 2 and segments[1] == "t" else DEFAULT_TENANT
-        tenant = services.catalog.tenants.get(name)
+        tenant = catalog.tenants.get(name)
         oidc = tenant.spec.auth.oidc if tenant and not tenant.spec.auth.anonymous else None
         if oidc is None or not f"{asked}/".startswith(f"{METADATA_PATH}/"):
             raise HttpError(404, "NoSuchRoute", "This endpoint needs no OAuth login.")
         return {
             # Clients refuse metadata that names any URL but the one that they called.
-            "resource": services.own_url + path,
+            "resource": own_url + path,
             "authorization_servers": [oidc.issuer],
             "bearer_methods_supported": ["header"],
             "resource_name": f"GitMCP Platform: {name}",

@@ -7,23 +7,27 @@ from typing import Any
 from litestar import Response, get
 from litestar.handlers import HTTPRouteHandler
 
+from gitmcp.catalog.memory import Catalog
 from gitmcp.catalog.records import RepoRecord
+from gitmcp.catalog.usage import Usage
 from gitmcp.control.on_demand import is_allowed
 from gitmcp.resources.common import DEFAULT_TENANT
 from gitmcp.resources.endpoint_urls import endpoint_url
 from gitmcp_gateway.access.guard import AccessRule
-from gitmcp_gateway.query.repo_resolver import Asker
+from gitmcp_gateway.access.hosts import HostRules
+from gitmcp_gateway.query.repo_resolver import RepoResolver
 from gitmcp_gateway.request_context import AnyRequest, context_of
-from gitmcp_gateway.services import Services
 
 _BADGE_SECONDS = 300
 
 
-def status_routes(services: Services) -> list[HTTPRouteHandler]:
+def status_routes(
+    catalog: Catalog, usage: Usage, resolver: RepoResolver, hosts: HostRules
+) -> list[HTTPRouteHandler]:
     @get(["/t/{tenant:str}/api/repos", "/api/repos"], rule=AccessRule.TENANT)
     async def repos(request: AnyRequest) -> dict[str, Any]:
-        records = services.queries.repos.visible(Asker(*context_of(request).admitted))
-        return {"repos": [_row(record, services.base_url(request)) for record in records]}
+        records = resolver.visible(context_of(request).admitted)
+        return {"repos": [_row(record, hosts.base_url(request)) for record in records]}
 
     @get(
         ["/t/{tenant:str}/badge/{owner:str}/{repo:str}", "/badge/{owner:str}/{repo:str}"],
@@ -32,15 +36,15 @@ def status_routes(services: Services) -> list[HTTPRouteHandler]:
     async def badge(request: AnyRequest) -> Response[dict[str, Any]]:
         """One that needs a key reads as one that does not exist: no calls."""
         given, query = request.path_params, request.query_params
-        tenant = services.catalog.tenants.get(given.get("tenant", DEFAULT_TENANT).lower())
+        tenant = catalog.tenants.get(given.get("tenant", DEFAULT_TENANT).lower())
         name, calls = f"{given['owner']}/{given['repo']}", 0
         # After a restart, one that is served on demand has a count before it has a record.
         if (
             tenant
             and tenant.spec.auth.anonymous
-            and (services.catalog.repo(tenant.name, name) or is_allowed(tenant.spec, name))
+            and (catalog.repo(tenant.name, name) or is_allowed(tenant.spec, name))
         ):
-            calls = await services.backend.usage.calls(tenant.name, name)
+            calls = await usage.calls(tenant.name, name)
         color = query.get("color", "")
         shield = {
             "schemaVersion": 1,

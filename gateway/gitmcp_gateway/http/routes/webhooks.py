@@ -6,14 +6,14 @@ from litestar import post
 from litestar.handlers import HTTPRouteHandler
 from pydantic import BaseModel, ValidationError
 
+from gitmcp.catalog.memory import Catalog
 from gitmcp.catalog.records import RepoRecord
-from gitmcp.control.work_requests import WorkRequest
+from gitmcp.control.work_requests import WorkRequest, WorkRequestQueue
 from gitmcp.errors import Unavailable
 from gitmcp.sources.factory import name_on_host
 from gitmcp.telemetry.tracing import traceparent
 from gitmcp_gateway.access.guard import AccessRule
 from gitmcp_gateway.request_context import AnyRequest, HttpError, context_of
-from gitmcp_gateway.services import Services
 
 _REFRESHING = ("push", "create", "delete", "repository", "public", "release")
 _LARGEST_EVENT = 25_000_000
@@ -31,7 +31,9 @@ class _Event(BaseModel):
     repository: _Repository
 
 
-def webhook_routes(services: Services) -> list[HTTPRouteHandler]:
+def webhook_routes(
+    catalog: Catalog, work_requests: WorkRequestQueue, github_url: str
+) -> list[HTTPRouteHandler]:
     @post(
         ["/t/{tenant:str}/webhooks/github", "/webhooks/github"],
         rule=AccessRule.SIGNED,
@@ -49,12 +51,11 @@ def webhook_routes(services: Services) -> list[HTTPRouteHandler]:
             pushed = _Event.model_validate_json(payload).repository
         except ValidationError:
             raise HttpError(400, "BadRequest", "The event names no repository.full_name.") from None
-        catalog = services.catalog
         records = catalog.repos(context.tenant.name) if context.tenant else catalog.every_repo()
-        matching = [r for r in records if _is_about(r, pushed, services.settings.github_url)]
+        matching = [r for r in records if _is_about(r, pushed, github_url)]
         try:
             for record in matching:
-                await services.queries.repos.work_requests.submit(
+                await work_requests.submit(
                     WorkRequest(
                         kind="refresh",
                         tenant=record.tenant,
