@@ -12,6 +12,8 @@ from pydantic import ValidationError
 
 
 class GitMcpError(Exception):
+    """The base of every error that has a message for a person."""
+
     permanent: ClassVar[bool] = False
 
     @property
@@ -32,58 +34,70 @@ class InvalidSecret(GitMcpError):
     """A Secret is absent or holds no usable credential."""
 
 
-# A tenant's rules turn it away.
+# A tenant's rules refuse it.
 
 
 class NoTenant(GitMcpError):
+    """No tenant claims the namespace, or allows the repository."""
+
     permanent = True
 
 
 class NamespaceClaimed(GitMcpError):
+    """An older tenant has the namespace."""
+
     permanent = True
 
 
 class DuplicateRepository(GitMcpError):
+    """An older resource of the tenant has the same repository name."""
+
     permanent = True
 
 
 class RepositoryLimitReached(GitMcpError):
+    """The tenant has as many repositories as it may."""
+
     permanent = True
 
 
 class HostNotAllowed(GitMcpError):
+    """The tenant may not read from that git host or site."""
+
     permanent = True
 
 
 class PrivateInAnonymousTenant(GitMcpError):
+    """A repository that needs a credential would be open to everyone."""
+
     permanent = True
 
 
 class UrlBlocked(GitMcpError):
-    pass
+    """The URL policy, or the site's robots.txt, forbids the URL."""
 
 
 # The source does not have it, or will not give it.
 
 
 class RepositoryNotFound(GitMcpError):
-    pass
+    """The repository is absent, or closed to whoever asked."""
 
 
 class RefNotFound(GitMcpError):
-    pass
+    """The repository has no such branch, tag or commit."""
 
 
 class FileNotFound(GitMcpError):
-    pass
+    """The snapshot or site has no such file."""
 
 
 class AuthenticationFailed(GitMcpError):
-    pass
+    """A host refused our credential, or a caller's token is not valid."""
 
 
 class SourceUnreachable(GitMcpError):
-    pass
+    """The host did not give a usable answer."""
 
 
 class QuotaSpent(GitMcpError):
@@ -95,6 +109,8 @@ class QuotaSpent(GitMcpError):
 
 
 class RepositoryTooLarge(GitMcpError):
+    """The repository is past one of the limits."""
+
     permanent = True
 
 
@@ -103,14 +119,14 @@ class NothingIndexed(GitMcpError):
 
 
 class PageTooLarge(GitMcpError):
-    pass
+    """The web page is past the size limit."""
 
 
 # There is no snapshot to answer from.
 
 
 class StillIndexing(GitMcpError):
-    pass
+    """The snapshot is on its way, and a later call will find it."""
 
 
 class IndexingFailed(GitMcpError):
@@ -131,15 +147,15 @@ class NewerFormat(GitMcpError):
 
 
 class Unavailable(GitMcpError):
-    """A part of the platform is away or overloaded."""
+    """A part of the platform is down or overloaded."""
 
 
 class StoreUnavailable(GitMcpError):
-    pass
+    """The store cannot be reached or written."""
 
 
 class ModelUnavailable(GitMcpError):
-    pass
+    """The embedding model cannot be loaded or reached."""
 
 
 def no_such_repository(name: str) -> RepositoryNotFound:

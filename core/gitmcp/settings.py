@@ -53,6 +53,8 @@ def revealed(secret: SecretStr | None) -> str | None:
 
 
 class Settings(BaseSettings):
+    """The settings of every command."""
+
     model_config = SettingsConfigDict(
         env_prefix="GITMCP_", env_ignore_empty=True, frozen=True, protected_namespaces=()
     )

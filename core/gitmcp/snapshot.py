@@ -36,6 +36,8 @@ def ref_at_commit(ref: str, commit: str) -> str:
 
 
 class Corpus(StrEnum):
+    """Which of the two searches a passage belongs to."""
+
     DOCS = "docs"
     CODE = "code"
 
@@ -55,6 +57,8 @@ class Role(StrEnum):
 
 
 class FileKind(StrEnum):
+    """How a file was taken into the snapshot."""
+
     DOCS = "docs"
     CONVERTED = "converted"
     CODE = "code"
@@ -65,6 +69,8 @@ class FileKind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class FileEntry:
+    """A file in a snapshot's listing."""
+
     path: str
     kind: FileKind
     role: Role = Role.MAIN
@@ -104,6 +110,8 @@ class Passage:
 
 @dataclass(frozen=True, slots=True)
 class IndexedPassage:
+    """A passage with the terms and the vector that find it."""
+
     passage: Passage
     terms: list[str]
     """Analysed, in lower case and free of white space. A repeat counts."""
@@ -160,7 +168,7 @@ class _Versioned(BaseModel):
 
 
 class SnapshotName(NamedTuple):
-    """One attempt's name. It tells a sweep the owner and age of even a half-written snapshot."""
+    """One attempt's name. It gives the owner and age of even a half-written snapshot."""
 
     owner: str
     """A digest of the resource."""

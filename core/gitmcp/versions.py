@@ -31,6 +31,8 @@ _LONGEST = 255
 
 
 class VersionTag(NamedTuple):
+    """A tag that names a version, and in a monorepo its package."""
+
     version: Version
     name: str
     package: str

@@ -11,6 +11,8 @@ ANONYMOUS = "anonymous"
 
 @dataclass(frozen=True)
 class Caller:
+    """An authenticated caller of one tenant, and what they may read."""
+
     tenant: TenantRecord
     name: str
     """`key:NAME`, `oidc:SUBJECT` or `anonymous`."""

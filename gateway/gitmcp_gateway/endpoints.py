@@ -28,6 +28,8 @@ class Target:
 
 @dataclass(frozen=True)
 class Endpoint:
+    """What an MCP URL serves."""
+
     target: Target | None
     """None on `/docs`, where each call names its own."""
     typed: str = ""

@@ -1,4 +1,4 @@
-"""One HTTP request: what is known of it so far, and how it is turned away."""
+"""One HTTP request: what is known of it so far, and how it is refused."""
 
 import secrets
 from collections.abc import Awaitable, Callable
@@ -23,12 +23,14 @@ _JSON_RPC_SERVER_ERROR = -32000
 
 @dataclass
 class RequestContext:
+    """What is known of one request, filled in by the middleware and the guard."""
+
     started: float
     address: str
     trace_id: str = field(default_factory=lambda: secrets.token_hex(16))
     path: str = field(default="", repr=False)
     asked_for: str = field(default="", repr=False)
-    """The repository that the path seems to name, for the record of a refusal at the gate."""
+    """The repository that the path seems to name, for the record of a refusal at the guard."""
     token: str = field(default="", repr=False)
     body: bytes = field(default=b"", repr=False)
     tenant: TenantRecord | None = None
@@ -63,6 +65,8 @@ def path_of(connection: Connection) -> str:
 
 
 class HttpError(Exception):
+    """Refuses a request with a status and a stable reason."""
+
     is_audited = True
 
     def __init__(

@@ -8,6 +8,8 @@ from gitmcp.settings import Duration, Settings
 
 
 class OperatorSettings(Settings):
+    """The shared settings, and the operator's own."""
+
     namespace: str = "gitmcp"
     """Where Jobs, the Lease and on-demand resources live."""
     release: str = "gitmcp"

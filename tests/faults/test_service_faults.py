@@ -117,7 +117,7 @@ def test_a_store_that_fails_stalls_or_comes_back_empty_gives_clear_errors_and_he
             weaviate_url=double.url, weaviate_grpc_url=double.grpc_url, weaviate_timeout="4s"
         )
         with widget.watched_through(server) as caller:
-            for fault in (double.failing, double.stalled, double.away):
+            for fault in (double.failing, double.stalled, double.is_down):
                 caller.errors.clear()
                 with fault():
                     assert "Weaviate" in eventually(lambda: caller.errors, "an error")[0]

@@ -10,6 +10,7 @@ import yaml
 
 from gitmcp.errors import GitMcpError
 from gitmcp.settings import Settings
+from gitmcp_gateway.access.hosts import HostRules
 from gitmcp_gateway.cli import gitmcp
 from gitmcp_gateway.endpoints import parse_endpoint
 from gitmcp_gateway.http.app import create_app
@@ -31,8 +32,8 @@ def commands(path, command):
 
 
 def routes():
-    # Building the routes reads only these of the services.
-    app = create_app(Mock(settings=Settings()))
+    settings = Settings()
+    app = create_app(Mock(settings=settings), Mock(), Mock(), HostRules(settings), Mock())
     for route in app.routes:
         yield from (f"route {method} {route.path}" for method in route.methods - {"OPTIONS"})
 

@@ -87,7 +87,7 @@ def test_the_readmes_commands_run(github, tmp_path):
 
 
 def test_make_run_serves_this_checkout(tmp_path):
-    with Server(["-s", "-C", ROOT, "run"], program="make", data_dir=tmp_path) as server:
+    with Server(["-s", "-C", ROOT, "run", "ARGS="], program="make", data_dir=tmp_path) as server:
         [repository] = server.repos()
         assert "idosal/git-mcp" in server.client(repository).fetch().text
 

@@ -58,6 +58,7 @@ spec:
           metadata:
             type: object
           spec:
+            description: What to serve.
             properties:
               repository:
                 description: '`owner/name`: the repository''s place in the endpoint''s URL.'
@@ -94,6 +95,7 @@ spec:
                 description: 'A branch, tag or commit. Default: the remote''s default branch.'
                 pattern: ^[^-/\x00-\x20\x7f~^:?*\[\\][^\x00-\x20\x7f~^:?*\[\\]*$
               versions:
+                description: Tags to index beside `ref`, which callers choose with a tool's `ref` argument.
                 properties:
                   range:
                     description: 'Which version tags to index, such as `>=0.26` or `>=2,<4`. Default:
@@ -110,7 +112,6 @@ spec:
                     minimum: 1
                     type: integer
                 type: object
-                description: Tags to index beside `ref`, which callers choose with a tool's `ref` argument.
               include:
                 description: 'Index only the files that match one of these gitignore patterns, in which
                   `{a,b}` means either. Default: every file.'
@@ -137,6 +138,8 @@ spec:
                 maxItems: 20
                 type: array
               secretRef:
+                description: A Secret in this namespace with `token` (or `username` and `password`); `identity`
+                  and `known_hosts`; or `githubAppID` and `githubAppPrivateKey`.
                 properties:
                   name:
                     description: The Secret's name.
@@ -146,8 +149,6 @@ spec:
                 required:
                 - name
                 type: object
-                description: A Secret in this namespace with `token` (or `username` and `password`); `identity`
-                  and `known_hosts`; or `githubAppID` and `githubAppPrivateKey`.
               interval:
                 default: 10m
                 description: How often the source is checked for a new commit. At least `1m` in a cluster.
@@ -158,6 +159,7 @@ spec:
                 - message: must be at least 1m
                   rule: duration(self) >= duration('1m')
               cache:
+                description: The reply cache.
                 properties:
                   ttl:
                     default: 30m
@@ -168,7 +170,6 @@ spec:
                     type: string
                 type: object
                 default: {}
-                description: The reply cache.
               suspend:
                 default: false
                 description: Stop checking and indexing. The last snapshot is still served.
@@ -179,8 +180,8 @@ spec:
             x-kubernetes-validations:
             - message: set url or site, not both
               rule: '!(has(self.url) && has(self.site))'
-            description: What to serve.
           status:
+            description: What is being served, as the operator last saw it.
             properties:
               observedGeneration:
                 description: The last generation of the spec that was served, or found to be stalled;
@@ -189,6 +190,7 @@ spec:
               conditions:
                 description: Ready, and while they hold, Reconciling and Stalled.
                 items:
+                  description: One aspect of a resource's state.
                   properties:
                     type:
                       description: Ready, Reconciling or Stalled.
@@ -283,6 +285,8 @@ spec:
                   type: object
                 type: array
               withdrawn:
+                description: Snapshots that a change of tenant or source took out of service. Undoing
+                  it restores them.
                 properties:
                   snapshots:
                     description: What was served until the change.
@@ -343,8 +347,6 @@ spec:
                 - snapshots
                 - keptUntil
                 type: object
-                description: Snapshots that a change of tenant or source took out of service. Undoing
-                  it restores them.
               lastCheckedAt:
                 format: date-time
                 type: string
@@ -369,7 +371,6 @@ spec:
                 description: The last value of the `gitmcp.dev/reconcile-at` annotation that was acted
                   on.
             type: object
-            description: What is being served, as the operator last saw it.
             default:
               observedGeneration: -1
         required:

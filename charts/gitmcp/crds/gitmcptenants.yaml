@@ -55,6 +55,7 @@ spec:
           metadata:
             type: object
           spec:
+            description: Who may read the tenant's repositories, and within what limits.
             properties:
               namespaces:
                 items:
@@ -66,6 +67,7 @@ spec:
                 description: 'The namespaces whose repositories belong to the tenant. Default: the tenant''s
                   own name.'
               auth:
+                description: Who may call. With nothing set, nobody.
                 properties:
                   anonymous:
                     default: false
@@ -78,6 +80,7 @@ spec:
                   apiKeys:
                     description: 'The keys that are accepted as `Authorization: Bearer`.'
                     items:
+                      description: A key that the tenant accepts.
                       properties:
                         name:
                           description: Who holds the key, as the audit log names them.
@@ -111,6 +114,7 @@ spec:
                     maxItems: 1000
                     type: array
                   oidc:
+                    description: An identity provider whose access tokens are accepted.
                     properties:
                       issuer:
                         description: The identity provider's issuer URL, exactly as its tokens give it.
@@ -132,6 +136,7 @@ spec:
                       groups:
                         description: 'Who may read what. Default: every valid token reads everything.'
                         items:
+                          description: What one group of the identity provider may read.
                           properties:
                             name:
                               description: A value of the groups claim.
@@ -161,11 +166,10 @@ spec:
                     - message: an audience that other services may share needs groups; list some, or leave
                         audience out
                       rule: '!has(self.audience) || (has(self.groups) && size(self.groups) > 0)'
-                    description: An identity provider whose access tokens are accepted.
                 type: object
                 default: {}
-                description: Who may call. With nothing set, nobody.
               limits:
+                description: What the tenant may use.
                 properties:
                   requestsPerMinute:
                     default: 600
@@ -185,7 +189,6 @@ spec:
                     type: integer
                 type: object
                 default: {}
-                description: What the tenant may use.
               gitHosts:
                 items:
                   maxLength: 256
@@ -196,6 +199,7 @@ spec:
                 description: 'The git hosts that a `url` may name, with `*` for any text and an optional
                   `:port`. Default: the platform''s GitHub host.'
               onDemand:
+                description: Access to public repositories that are not declared.
                 properties:
                   enabled:
                     default: false
@@ -226,8 +230,8 @@ spec:
                     type: string
                 type: object
                 default: {}
-                description: Access to public repositories that are not declared.
               urlFetch:
+                description: Access to web pages.
                 properties:
                   allow:
                     description: The hosts that the URL tool and site crawls may reach, with `*` for any
@@ -240,10 +244,12 @@ spec:
                     type: array
                 type: object
                 default: {}
-                description: Access to web pages.
               webhook:
+                description: The tenant's own webhook, at `/t/{tenant}/webhooks/github`.
                 properties:
                   secretRef:
+                    description: A Secret in the platform's namespace, whose `secret` signs this tenant's
+                      push events.
                     properties:
                       name:
                         description: The Secret's name.
@@ -253,13 +259,11 @@ spec:
                     required:
                     - name
                     type: object
-                    description: A Secret in the platform's namespace, whose `secret` signs this tenant's
-                      push events.
                 required:
                 - secretRef
                 type: object
-                description: The tenant's own webhook, at `/t/{tenant}/webhooks/github`.
               audit:
+                description: What the audit log records.
                 properties:
                   queries:
                     default: omit
@@ -271,11 +275,10 @@ spec:
                     type: string
                 type: object
                 default: {}
-                description: What the audit log records.
             type: object
             default: {}
-            description: Who may read the tenant's repositories, and within what limits.
           status:
+            description: What the operator last saw.
             properties:
               observedGeneration:
                 description: The last generation of the spec that was published; at first -1.
@@ -283,6 +286,7 @@ spec:
               conditions:
                 description: Ready, and Stalled while the tenant needs a person.
                 items:
+                  description: One aspect of a resource's state.
                   properties:
                     type:
                       description: Ready, Reconciling or Stalled.
@@ -324,7 +328,6 @@ spec:
                 description: How many declared repositories the tenant serves.
                 type: integer
             type: object
-            description: What the operator last saw.
             default:
               observedGeneration: -1
         x-kubernetes-validations:

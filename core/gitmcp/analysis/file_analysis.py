@@ -22,6 +22,8 @@ _ENGLISH_WORD = re.compile(r"\b(the|that|this|and|with|for|you)\b")
 
 
 class AnalysedPassage(NamedTuple):
+    """A passage with the search terms and the vector key that were made from it."""
+
     passage: Passage
     language: str
     terms: str
@@ -31,6 +33,8 @@ class AnalysedPassage(NamedTuple):
 
 @dataclass(frozen=True)
 class Analysis:
+    """One file's passages, and its part of the inventory."""
+
     passages: list[AnalysedPassage]
     inventory: FileInventory
 
@@ -57,14 +61,14 @@ def _code_of(entry: FileEntry, parsed: ParsedFile) -> Iterator[tuple[Passage, st
     if parsed.code:
         language = _language_of_code(parsed.text)
         for segment in parsed.code:
-            yield _passage(entry.path, Corpus.CODE, entry.role, segment), language
+            yield Passage(-1, entry.path, Corpus.CODE, entry.role, *segment), language
 
 
 def _docs_of(entry: FileEntry, parsed: ParsedFile) -> Iterator[tuple[Passage, str]]:
     if entry.kind is FileKind.CODE:
         if entry.role is Role.MAIN:
             for segment in parsed.docs:
-                passage = _passage(entry.path, Corpus.DOCS, Role.REFERENCE, segment)
+                passage = Passage(-1, entry.path, Corpus.DOCS, Role.REFERENCE, *segment)
                 yield passage, _language_of_code(segment.text)
         return
     usual = languages.detect(prose_of(parsed.text[:20_000]))
@@ -72,7 +76,7 @@ def _docs_of(entry: FileEntry, parsed: ParsedFile) -> Iterator[tuple[Passage, st
     for segment in parsed.docs:
         is_listing = entry.role is Role.MAIN and sections[segment.trail] > _LONGEST_SECTION
         role = Role.PROJECT if is_listing else entry.role
-        yield _passage(entry.path, Corpus.DOCS, role, segment), _language(segment, usual)
+        yield Passage(-1, entry.path, Corpus.DOCS, role, *segment), _language(segment, usual)
 
 
 def _language(segment: Segment, usual: str) -> str:
@@ -90,19 +94,3 @@ def _language_of_code(code: str) -> str:
     if accents <= min(_STRAY_ACCENTS, len(code) // 500):
         return languages.ENGLISH
     return languages.detect_in_code(code)
-
-
-def _passage(path: str, corpus: Corpus, role: Role, segment: Segment) -> Passage:
-    return Passage(
-        id=-1,
-        path=path,
-        corpus=corpus,
-        role=role,
-        start=segment.start,
-        first_line=segment.first_line,
-        last_line=segment.last_line,
-        text=segment.text,
-        trail=segment.trail,
-        symbols=segment.symbols,
-        partial=segment.partial,
-    )

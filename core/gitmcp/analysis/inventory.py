@@ -11,6 +11,8 @@ INVENTORY_PATH = f"{RESERVED}inventory.json"
 
 
 class PublicDefinition(NamedTuple):
+    """A function, type or constant that callers of the library can use."""
+
     path: str
     line: int
     name: str
@@ -20,6 +22,8 @@ class PublicDefinition(NamedTuple):
 
 
 class Section(NamedTuple):
+    """A section of the manual, with a digest of its text."""
+
     path: str
     line: int
     title: str
@@ -29,6 +33,8 @@ class Section(NamedTuple):
 
 @dataclass
 class Inventory:
+    """A snapshot's public definitions, docs sections and changelogs."""
+
     definitions: list[PublicDefinition] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
     """Of the current manual."""

@@ -64,6 +64,8 @@ def inventory_of(entry: FileEntry, parsed: ParsedFile) -> FileInventory:
 
 
 class InventoryBuilder:
+    """Collects each file's inventory, and drops what no package exports."""
+
     def __init__(self) -> None:
         self._inventory = Inventory()
         self._offered: set[str] = set()

@@ -1,4 +1,4 @@
-"""What stands for a chunk in a search: its terms, and the text that its vector is made from."""
+"""What stands for a passage in a search: its terms, and the text that its vector is made from."""
 
 import re
 
@@ -32,7 +32,7 @@ def terms_of(passage: Passage, language: str) -> list[str]:
 
 
 def definition_term(symbol: str) -> str:
-    """A term that only the chunks defining a name hold, so its uses cannot crowd them out."""
+    """A term that only the passages defining a name hold, so its uses cannot crowd them out."""
     return f"def:{tokenizer.joined(symbol)}"
 
 

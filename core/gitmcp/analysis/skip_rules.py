@@ -13,6 +13,8 @@ from gitmcp.text.secret_masking import holds_private_key
 
 
 class Skip(StrEnum):
+    """Why a file is left out."""
+
     BINARY = "binary"
     VENDORED = "vendored"
     GENERATED = "generated"

@@ -9,6 +9,8 @@ from gitmcp.resources.tenant import TenantSpec
 
 
 class TenantRecord(BaseModel):
+    """A tenant's rules, as gateways apply them."""
+
     model_config = ConfigDict(frozen=True)
 
     name: str
@@ -17,6 +19,8 @@ class TenantRecord(BaseModel):
 
 
 class RepoRecord(BaseModel):
+    """A repository's snapshots and state, as gateways serve them."""
+
     model_config = ConfigDict(frozen=True)
 
     tenant: str

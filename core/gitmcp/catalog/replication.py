@@ -37,6 +37,8 @@ _MARKER_LIFE_MS = 10**12
 
 
 class CatalogPublisher:
+    """Writes the operator's catalog to Redis."""
+
     def __init__(
         self, catalog: Catalog, redis: RedisConnection, access_age: Callable[[], float] = lambda: 0
     ) -> None:
@@ -108,6 +110,8 @@ async def _write(batch: Any, redis: Any) -> None:
 
 
 class CatalogFollower:
+    """Keeps a gateway's catalog in step with Redis."""
+
     def __init__(self, catalog: Catalog, redis: RedisConnection) -> None:
         self._catalog = catalog
         self._redis = redis

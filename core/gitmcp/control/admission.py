@@ -1,4 +1,4 @@
-"""Which tenant each repository belongs to, and which are turned away. The oldest claim wins."""
+"""Which tenant each repository belongs to, and which are refused. The oldest claim wins."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -11,6 +11,8 @@ from gitmcp.resources.tenant import GitMcpTenant
 
 @dataclass
 class Admission:
+    """The verdict on every declared repository."""
+
     namespaces: dict[str, GitMcpTenant] = field(default_factory=dict)
     admitted: dict[str, GitMcpTenant] = field(default_factory=dict)
     """By the repository's key, as is `refused`."""

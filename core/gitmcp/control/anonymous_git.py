@@ -31,10 +31,12 @@ from gitmcp.sources.git.errors import ASKS_FOR_LOGIN, THROTTLED
 
 _ABSENCE_REMEMBERED = 1800
 _ANONYMOUS = "anonymous"
-"""Blocked while a login would help. After a 429 it would not, and all git rests."""
+"""Blocked while a login would help. After a 429 it would not, and all git backs off."""
 
 
 class AnonymousGit:
+    """Tells GitHub's throttle from a refusal, and lends the platform's token meanwhile."""
+
     def __init__(self, settings: Settings, github: GitHubClient) -> None:
         self._settings, self._github, self._ledger = settings, github, github.ledger
         self._token = revealed(settings.github_token)

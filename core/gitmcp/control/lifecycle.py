@@ -23,6 +23,7 @@ from gitmcp.errors import (
     error_for,
     no_such_repository,
 )
+from gitmcp.github.ledger import QuotaConsumer
 from gitmcp.indexing.task import IndexResult, IndexTask, identity_of
 from gitmcp.resources.repo import PublishedSnapshot, RepoSpec
 from gitmcp.settings import Settings
@@ -46,6 +47,8 @@ class IndexStep:
 
 @dataclass
 class Lifecycle:
+    """The state of one repository. Only its own methods change it."""
+
     spec: RepoSpec
     tenant: str
     owner: str
@@ -214,6 +217,15 @@ class Lifecycle:
     def wake_at(self, now: float) -> float:
         retries = (backoff.retry_at for backoff in self.index_backoffs.values())
         return min([self.check_at, *(time for time in retries if time > now)])
+
+    @property
+    def in_use(self) -> set[str]:
+        """The names of the snapshots that must not be deleted."""
+        return {self.reuse_from, *(snapshot.name for snapshot in self.snapshots.values())}
+
+    @property
+    def consumer(self) -> QuotaConsumer:
+        return QuotaConsumer(self.tenant, declared=not self.on_demand)
 
     @property
     def is_revoked(self) -> bool:

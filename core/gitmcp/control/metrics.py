@@ -17,13 +17,15 @@ from gitmcp.telemetry.metrics import NO_TENANT
 
 
 class IndexMetrics(Collector):
+    """Reports index runs, repository states, staleness and GitHub's quota."""
+
     def __init__(
         self, registry: CollectorRegistry, catalog: Catalog, ledger: Ledger, *, public: bool
     ) -> None:
         """`public` metrics are open to callers, so they name no repository that needs a key."""
         self._catalog, self._ledger, self._public = catalog, ledger, public
         self.refusals: Callable[[], Sequence[tuple[str, str]]] = list
-        """The tenant and reason of each resource that was turned away, and so has no record."""
+        """The tenant and reason of each resource that was refused, and so has no record."""
         registry.register(self)  # First, so that the zeros it adds are in the same scrape.
         self._runs = Counter(
             "gitmcp_index_runs", "Index runs that ended.", ["tenant", "outcome"], registry=registry

@@ -13,6 +13,8 @@ JITTER = 0.1
 
 @dataclass(frozen=True)
 class Backoff:
+    """A failure, how often in a row it has happened, and when to try again."""
+
     error: GitMcpError
     count: int
     retry_at: float

@@ -41,6 +41,8 @@ _SECONDS_TO_IDENTIFY = 3
 
 
 class SourceChecker:
+    """Asks a source for its commits, and gets the credential that an index run needs."""
+
     def __init__(self, settings: Settings, github: GitHubClient) -> None:
         self._settings = settings
         self._github, self._ledger = github, github.ledger
@@ -68,7 +70,7 @@ class SourceChecker:
     async def _check(self, lifecycle: Lifecycle, credential: Credential) -> SourceState:
         spec, consumer = (
             lifecycle.spec,
-            QuotaConsumer(lifecycle.tenant, declared=not lifecycle.on_demand),
+            lifecycle.consumer,
         )
         pool, slots = ("/sites", self._crawl_slots) if spec.site else ("", self._slots)
         async with self._tenant_slots[lifecycle.tenant + pool]:

@@ -14,6 +14,8 @@ DEFAULT_VERSION = ""
 
 @dataclass(frozen=True)
 class SourceState:
+    """The commits that a source holds for the versions that are wanted."""
+
     wanted: dict[str, Revision]
     """By version: the default, then declared tags from the newest, then what callers asked for."""
     declared: frozenset[str] = frozenset({DEFAULT_VERSION})

@@ -17,6 +17,8 @@ return 1
 
 
 class WorkRequest(BaseModel):
+    """A gateway's request to refresh, add or rebuild something."""
+
     model_config = ConfigDict(frozen=True)
 
     kind: Literal["refresh", "repository", "site", "ref", "missing"]
@@ -29,6 +31,8 @@ class WorkRequest(BaseModel):
 
 
 class WorkRequestQueue(Protocol):
+    """Where a gateway leaves its requests."""
+
     async def submit(self, request: WorkRequest) -> None:
         """Raises `Unavailable` if the request cannot be left."""
 

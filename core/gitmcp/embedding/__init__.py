@@ -1,4 +1,8 @@
-"""Text to vectors."""
+"""Text to vectors, by a local ONNX model or an OpenAI-compatible endpoint.
+
+A model is optional: without one, search uses keywords alone. Vectors compare only when their
+fingerprints are equal. Code is never embedded.
+"""
 
 import os
 

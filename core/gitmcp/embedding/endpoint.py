@@ -29,6 +29,8 @@ class _InputRefused(Exception):
 
 
 class EndpointEmbedder:
+    """Embeds over HTTP, in batches, and waits for a busy endpoint."""
+
     def __init__(self, settings: Settings, patience: float = 30) -> None:
         self._patience = patience
         base, _, query = str(settings.model_url).partition("?")

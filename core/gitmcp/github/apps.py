@@ -16,6 +16,8 @@ _LIFE_NEEDED = 30 * 60
 
 
 class AppTokens:
+    """Mints installation tokens, and keeps each while it has long enough to live."""
+
     def __init__(self, github: GitHubClient) -> None:
         self._github = github
         self._minted: TLRUCache[tuple[object, ...], tuple[Login, float]] = TLRUCache(

@@ -36,6 +36,8 @@ _AT_ONCE = 16
 
 @dataclass(frozen=True)
 class Login:
+    """A token for the API, and the quota that it spends."""
+
     token: str | None
     account: str
     """Whose quota it spends."""
@@ -46,6 +48,8 @@ _ANONYMOUS = Login(None, "anonymous")
 
 @dataclass(frozen=True)
 class ApiResponse:
+    """The status and body of a reply from the API."""
+
     status: int
     body: bytes
 
@@ -61,6 +65,8 @@ class _TransientFailure(Exception):
 
 
 class GitHubClient:
+    """Sends requests within the quota, with ETags, redirects and retries."""
+
     def __init__(self, settings: Settings, ledger: Ledger) -> None:
         self.ledger = ledger
         self._base = settings.github_api

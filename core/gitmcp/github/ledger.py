@@ -23,6 +23,8 @@ _MINUTE_RESOURCES = ("search", "git")
 
 @dataclass(frozen=True)
 class QuotaConsumer:
+    """The tenant that a request is charged to."""
+
     tenant: str
     declared: bool = False
     """For a declared repository's upkeep, which may draw on the reserve."""
@@ -34,6 +36,8 @@ def account_of(secret: str) -> str:
 
 
 class Ledger:
+    """Keeps each `Quota` where all replicas can spend from it."""
+
     def __init__(self, store: AtomicStore) -> None:
         self._store = store
         self._shares: Mapping[str, int] | None = None

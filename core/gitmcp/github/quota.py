@@ -13,6 +13,8 @@ _LONGEST_FLIGHT = 15.0
 
 
 class Quota(BaseModel):
+    """One credential's allowance for one window, shared out between tenants."""
+
     limit: int | None = None
     """None until a reply states one. Some servers never do."""
     remaining: int = 0

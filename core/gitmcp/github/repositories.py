@@ -10,6 +10,8 @@ from gitmcp.github.ledger import QuotaConsumer
 
 
 class Repository(BaseModel):
+    """The fields that we use of GitHub's description."""
+
     id: int
     full_name: str
     private: bool = True

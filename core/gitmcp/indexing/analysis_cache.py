@@ -14,12 +14,14 @@ from gitmcp.stores.base import Snapshot, SnapshotWriter
 from gitmcp.text import tokenizer
 
 _FOLDER = f"{RESERVED}journal/{__version__}-{tokenizer.VERSION}"
-"""Another release may analyse differently, and finds no journal."""
+"""Another release may analyse differently, and finds no cache."""
 _CONTENTS = f"{_FOLDER}/contents"
 _PAGE_CHARACTERS = 1_000_000
 
 
 class AnalysisCacheWriter:
+    """Stores each file's analysis in the snapshot that is being made."""
+
     def __init__(self, writer: SnapshotWriter) -> None:
         self._writer = writer
         self._contents: dict[str, tuple[str, int, int]] = {}
@@ -45,6 +47,8 @@ class AnalysisCacheWriter:
 
 
 class AnalysisCache:
+    """Looks a file's analysis up in an earlier snapshot."""
+
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self._contents = json.loads(snapshot.read(_CONTENTS) or "{}")

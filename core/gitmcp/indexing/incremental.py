@@ -21,6 +21,8 @@ from gitmcp.text.decoding import decode
 
 @dataclass(frozen=True, kw_only=True)
 class AnalysedFile(ReadFile):
+    """A file with its analysis, whether new or reused."""
+
     analysis: Analysis
     key: str
     record: str
@@ -50,7 +52,7 @@ class IncrementalReader:
         return self._reader.walk(self._read)
 
     def _read(self, file: TreeFile) -> ReadFile:
-        # A donor may be deleted meanwhile, and a file that cannot be read is explained below.
+        # An earlier snapshot may be deleted meanwhile. An unreadable file is explained below.
         with suppress(SnapshotMissing, OSError):
             if reused := next(self._reusable(file), None):
                 return reused

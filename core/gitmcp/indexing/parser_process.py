@@ -1,4 +1,4 @@
-"""The process in which strangers' files are parsed. `analyser` starts it and speaks to it."""
+"""The process in which strangers' files are parsed. `parser_sandbox` starts it and speaks to it."""
 
 import resource
 import signal

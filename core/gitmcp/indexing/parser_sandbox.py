@@ -23,8 +23,10 @@ _SECONDS_TO_START = 120
 
 
 class SandboxResult(NamedTuple):
+    """What the parser's process made of a file."""
+
     record: str
-    """As the journal keeps it."""
+    """As the analysis cache keeps it."""
     text: str
 
 

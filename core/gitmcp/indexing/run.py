@@ -39,7 +39,7 @@ def run_index(
         with suppress(GitMcpError):
             store.delete(task.snapshot)
         if isinstance(error, GitMcpError):
-            return IndexResult.failure(error.reason, str(error))
+            return IndexResult.of(error)
         raise
 
 
@@ -75,7 +75,7 @@ def _build(
                 vectors.complete(missing, embedder, seconds, report)
         except ModelUnavailable as error:
             # The new commit is worth serving without vectors.
-            note = IndexResult.failure(error.reason, str(error))
+            note = IndexResult.of(error)
     if settings.wants_vectors and not vectors.fingerprint:
         vectors = Vectors.reused(earlier)
     builder.add_docs(vectors.by_key, vectors.refused)

@@ -6,7 +6,7 @@ import json
 from dataclasses import dataclass
 from typing import Self
 
-from gitmcp.errors import error_for
+from gitmcp.errors import GitMcpError, error_for
 from gitmcp.resources.common import ResourceModel
 from gitmcp.resources.repo import GitMcpRepo, PublishedSnapshot, RepoSpec
 from gitmcp.settings import Settings
@@ -55,6 +55,10 @@ class IndexResult(ResourceModel):
     def failure(cls, reason: str, message: str) -> Self:
         return cls(reason=reason, message=message[:700])
 
+    @classmethod
+    def of(cls, error: GitMcpError) -> Self:
+        return cls.failure(error.reason, str(error))
+
     def or_raise(self) -> Self:
         if self.snapshot is None:
             raise error_for(self.reason, self.message)
@@ -63,6 +67,8 @@ class IndexResult(ResourceModel):
 
 @dataclass(frozen=True)
 class Progress:
+    """How far an index run has come."""
+
     stage: str
     done: int = 0
     total: int = 0

@@ -21,11 +21,15 @@ _NOTEBOOK_ALLOWANCE = 10
 
 @dataclass(frozen=True)
 class ReadFile:
+    """A file's entry, and its text unless it is skipped or a link."""
+
     entry: FileEntry
     text: str | None = None
 
 
 class TreeReader:
+    """Walks a tree, applying the limits and the skip rules."""
+
     def __init__(self, tree: Tree, spec: RepoSpec, settings: Settings) -> None:
         if len(tree.files) > settings.max_files:
             raise RepositoryTooLarge(

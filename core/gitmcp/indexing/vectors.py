@@ -19,6 +19,8 @@ from gitmcp.stores.base import Snapshot
 
 @dataclass
 class Vectors:
+    """The vectors of one model that a run has so far."""
+
     fingerprint: str
     by_key: dict[str, Vector] = field(default_factory=dict)
     refused: int = 0
@@ -26,7 +28,7 @@ class Vectors:
 
     @classmethod
     def reused(cls, earlier: Sequence[Snapshot], fingerprint: str = "") -> Self:
-        """With no fingerprint, those of the first donor's model."""
+        """With no fingerprint, those of the first snapshot's model."""
         vectors = cls(fingerprint or next(filter(None, map(_fingerprint_of, earlier)), ""))
         for snapshot in earlier:
             if vectors.fingerprint and _fingerprint_of(snapshot) == vectors.fingerprint:

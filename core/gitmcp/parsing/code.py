@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from gitmcp.parsing.definitions import Definition
 from gitmcp.parsing.line_splitter import by_lines, trimmed
@@ -83,7 +82,7 @@ def _named(segments: Iterator[Segment], definition: Definition) -> Iterator[Segm
     for segment in segments:
         # An impl block adds to a type that is defined elsewhere.
         defines = definition.node_type != "impl_item"
-        yield replace(segment, symbols=(definition.name, *segment.symbols)) if defines else segment
+        yield segment._replace(symbols=(definition.name, *segment.symbols)) if defines else segment
         break
     yield from segments
 
@@ -107,8 +106,7 @@ def _joined(before: Segment, after: Segment, lines: Lines) -> Segment | None:
         trail = before.trail[:shared]
     else:
         return None
-    return replace(
-        before,
+    return before._replace(
         last_line=after.last_line,
         text=lines.text[before.start : before.start + size],
         trail=trail,

@@ -22,6 +22,8 @@ _TEMPLATE_SYNTAX = re.compile(r"^\s*(\{%|\{\{|<%|<\?php)", re.MULTILINE)
 
 @dataclass
 class ParsedFile:
+    """A file's text, with its segments for docs search and for code search."""
+
     kind: FileKind
     text: str
     """What is stored and cited: the file, or its Markdown if it was converted, less any secret."""

@@ -5,6 +5,8 @@ from enum import Enum, auto
 
 
 class Format(Enum):
+    """How a file is parsed."""
+
     MARKDOWN = auto()
     MDX = auto()
     RESTRUCTURED = auto()

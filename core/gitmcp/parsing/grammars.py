@@ -9,6 +9,8 @@ from tree_sitter import Language, Parser
 
 @dataclass(frozen=True)
 class Grammar:
+    """A tree-sitter grammar, and its nodes that define names."""
+
     name: str
     containers: str
     """Node types that define a name and may hold further definitions, split by spaces."""

@@ -2,12 +2,15 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 _MAX_TITLE = 120
 
 
 @dataclass(frozen=True)
 class Heading:
+    """A document's heading, and how many lines it takes."""
+
     level: int
     title: str
     lines: int = 1
@@ -26,8 +29,7 @@ class Outline:
     """A title that front matter gives, above every heading."""
 
 
-@dataclass(frozen=True, slots=True)
-class Segment:
+class Segment(NamedTuple):
     """`text` stands in the file at offset `start`. Line numbers count from 1."""
 
     start: int

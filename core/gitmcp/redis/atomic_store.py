@@ -19,7 +19,7 @@ return 1
 
 
 class AtomicStore:
-    """In Redis if there is one. While it is away, this process carries on from its last copy."""
+    """In Redis if there is one. While it is down, this process carries on from its last copy."""
 
     def __init__(self, redis: RedisConnection | None) -> None:
         self._redis = redis

@@ -1,4 +1,4 @@
-"""The connection to Redis, and noticing when it is away."""
+"""The connection to Redis, and noticing when it is down."""
 
 import asyncio
 import logging
@@ -15,16 +15,20 @@ log = logging.getLogger(__name__)
 
 _TIMEOUT = 2.0
 _SECONDS_TO_CLOSE = 0.1
-_REST = 1.0
+_PAUSE_AFTER_FAILURE = 1.0
 """After a failure nothing is tried for this long, so a stalled Redis does not slow every call."""
 
 
 class RedisUnavailable(Exception):
+    """Redis is down, stalled or full."""
+
     def as_error(self) -> Unavailable:
         return Unavailable("The server cannot take on new work now: Redis is away. Try again soon.")
 
 
 class RedisConnection:
+    """A pool of connections that fails fast while Redis is unavailable."""
+
     def __init__(self, url: str) -> None:
         from redis import OutOfMemoryError, RedisError
         from redis.asyncio import BlockingConnectionPool, Redis
@@ -44,8 +48,8 @@ class RedisConnection:
         self._failures = (RedisError, OSError)
         self._full = OutOfMemoryError
         self._said_full = -math.inf
-        self._rest_until = 0.0
-        self.away = False
+        self._paused_until = 0.0
+        self.is_down = False
 
     @classmethod
     def open(cls, settings: Settings) -> Self | None:
@@ -61,33 +65,33 @@ class RedisConnection:
     @asynccontextmanager
     async def use(self, timeout: float = _TIMEOUT) -> AsyncIterator[Any]:  # noqa: ASYNC109
         """Gives the client, and raises `RedisUnavailable` for any failure."""
-        if time.monotonic() < self._rest_until:
+        if time.monotonic() < self._paused_until:
             raise RedisUnavailable
-        if self.away:
-            self._rest_until = time.monotonic() + timeout  # One caller finds out for all.
+        if self.is_down:
+            self._paused_until = time.monotonic() + timeout  # One caller finds out for all.
         try:
             async with asyncio.timeout(timeout):
                 yield self.client
         except self._full as error:
             # It answers at once and can still be read, so other callers carry on.
-            self.away, self._rest_until = False, 0
+            self.is_down, self._paused_until = False, 0
             if time.monotonic() - self._said_full > 60:
                 self._said_full = time.monotonic()
                 log.warning("Redis is full, and refuses writes. Raise its maxmemory.")
             raise RedisUnavailable from error
         except self._failures as error:
-            self._rest_until = time.monotonic() + _REST
-            if not self.away:
+            self._paused_until = time.monotonic() + _PAUSE_AFTER_FAILURE
+            if not self.is_down:
                 log.warning("Redis is away (%s: %s)", type(error).__name__, str(error)[:120])
-            self.away = True
+            self.is_down = True
             # After a failover, idle connections lead to a replica or to nothing, and stay open.
             with suppress(*self._failures):
                 async with asyncio.timeout(_SECONDS_TO_CLOSE):
                     await self.client.connection_pool.disconnect(inuse_connections=False)
             raise RedisUnavailable from error
-        if self.away:
+        if self.is_down:
             log.info("Redis is back")
-            self.away, self._rest_until = False, 0
+            self.is_down, self._paused_until = False, 0
 
     async def close(self) -> None:
         await self.client.aclose()

@@ -1,12 +1,10 @@
 """One search of several repositories."""
 
 from collections.abc import Sequence
-from functools import cache
 
 from gitmcp.embedding.base import Embedder
-from gitmcp.errors import ModelUnavailable
 from gitmcp.replies.reply import Reply, clipped
-from gitmcp.replies.search import CODE_WORTH_SHOWING, WORTH_SHOWING
+from gitmcp.replies.search import CODE_WORTH_SHOWING, WORTH_SHOWING, query_vector
 from gitmcp.replies.skipped_files import unsearched_in
 from gitmcp.replies.token_budget import PassagePacker
 from gitmcp.search.multi_repo import MultiRepoSearch
@@ -18,16 +16,15 @@ from gitmcp.snapshot import Vector
 def multi_repo_reply(
     views: Sequence[SnapshotView], query: str, budget: int, embedder: Embedder | None, *, code: bool
 ) -> Reply:
-    @cache
-    def vector() -> Vector | None:
-        try:
-            return embedder.embed_query(query) if embedder else None
-        except ModelUnavailable:
-            return None
+    by_model = {view.manifest.model_fingerprint: view for view in views}
+    vectors = (
+        {model: query_vector(view, query, embedder)[0] for model, view in by_model.items()}
+        if not code
+        else {}
+    )
 
     def vector_for(view: SnapshotView) -> Vector | None:
-        same_model = embedder and embedder.fingerprint == view.manifest.model_fingerprint
-        return vector() if same_model else None
+        return vectors.get(view.manifest.model_fingerprint)
 
     pool = MultiRepoSearch(views, query)
     results = pool.search_code() if code else pool.search_docs(vector_for)

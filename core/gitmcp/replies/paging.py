@@ -15,6 +15,8 @@ _FENCE_OR_BREAK = re.compile(r"^[ \t]*(```|~~~)|\n(?=\n)", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Page:
+    """The part of a text that one reply holds."""
+
     text: str
     """Without its last line end."""
     lines: tuple[int, int]

@@ -30,6 +30,8 @@ class Quote(NamedTuple):
 
 @dataclass(frozen=True)
 class Reply:
+    """What a tool returns."""
+
     text: str
     paths: tuple[str, ...] = ()
     """The files that it quotes."""

@@ -27,7 +27,7 @@ CODE_WORTH_SHOWING = 0.15
 def docs_reply(
     view: SnapshotView, text: str, budget: int, embedder: Embedder | None, path: str = ""
 ) -> Reply:
-    vector, caveat = _query_vector(view, text, embedder)
+    vector, caveat = query_vector(view, text, embedder)
     results = search_docs(view.snapshot, Query.parse(text, view.manifest.languages), vector, path)
     if not results.relevant:
         return _miss(view, results, budget, path, docs=True, caveat=caveat)
@@ -67,7 +67,7 @@ def code_reply(view: SnapshotView, text: str, budget: int, page: int = 1, path: 
     )
 
 
-def _query_vector(
+def query_vector(
     view: SnapshotView, text: str, embedder: Embedder | None
 ) -> tuple[Vector | None, str]:
     """The vector, or why a snapshot that has vectors is searched without them."""

@@ -31,6 +31,8 @@ Glob = Annotated[str, Field(min_length=1, max_length=256)]
 
 
 class ResourceModel(BaseModel):
+    """The base of resource fields: in camel case, frozen, and refusing unknown names."""
+
     model_config = ConfigDict(
         alias_generator=to_camel,
         validate_by_name=True,
@@ -50,6 +52,8 @@ class ResourceModel(BaseModel):
 
 
 class Metadata(ResourceModel):
+    """The part of Kubernetes' object metadata that we read."""
+
     model_config = ConfigDict(extra="ignore")
 
     name: str = Field(pattern=DNS_NAME, max_length=253)
@@ -64,11 +68,15 @@ class Metadata(ResourceModel):
 
 
 class SecretRef(ResourceModel):
+    """A reference to a Secret."""
+
     name: str = Field(pattern=DNS_NAME, max_length=253)
     """The Secret's name."""
 
 
 class Condition(ResourceModel):
+    """One aspect of a resource's state."""
+
     type: str
     """Ready, Reconciling or Stalled."""
     status: Literal["True", "False", "Unknown"]

@@ -47,6 +47,8 @@ def checked_ref(ref: str) -> str:
 
 
 class Versions(ResourceModel):
+    """The release tags to index."""
+
     range: str = Field(default="", max_length=128, json_schema_extra={"pattern": RANGE})
     """Which version tags to index, such as `>=0.26` or `>=2,<4`. Default: every release."""
     keep: int = Field(default=5, ge=1, le=50)
@@ -60,11 +62,15 @@ class Versions(ResourceModel):
 
 
 class Cache(ResourceModel):
+    """How replies are cached."""
+
     ttl: Duration = "30m"
     """How long a reply is cached; `0s` turns the cache off. A new commit starts afresh."""
 
 
 class RepoSpec(ResourceModel):
+    """What a `GitMcpRepo` asks to be served."""
+
     model_config = ConfigDict(
         json_schema_extra=cel(("!(has(self.url) && has(self.site))", _URL_OR_SITE))
     )
@@ -174,6 +180,8 @@ class PublishedSnapshot(ResourceModel):
 
 
 class Withdrawn(ResourceModel):
+    """Snapshots that are out of service, and kept for the grace period."""
+
     model_config = ConfigDict(extra="ignore")
 
     snapshots: list[PublishedSnapshot]
@@ -183,6 +191,8 @@ class Withdrawn(ResourceModel):
 
 
 class RepoStatus(ResourceModel):
+    """What the operator reports on a `GitMcpRepo`."""
+
     model_config = ConfigDict(extra="ignore")
 
     observed_generation: int = 0

@@ -27,6 +27,8 @@ _AUDIENCE_NEEDS_GROUPS = (
 
 
 class ApiKey(ResourceModel):
+    """A key that the tenant accepts."""
+
     name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.@-]*$", max_length=100)
     """Who holds the key, as the audit log names them."""
     sha256: str = Field(pattern=r"^[0-9a-fA-F]{64}$")
@@ -38,6 +40,8 @@ class ApiKey(ResourceModel):
 
 
 class OidcGroup(ResourceModel):
+    """What one group of the identity provider may read."""
+
     name: str = Field(min_length=1, max_length=256)
     """A value of the groups claim."""
     repositories: list[Glob] = Field(default=EVERY_REPOSITORY, max_length=200)
@@ -45,6 +49,8 @@ class OidcGroup(ResourceModel):
 
 
 class Oidc(ResourceModel):
+    """An identity provider whose tokens the tenant accepts."""
+
     model_config = ConfigDict(
         json_schema_extra=cel(
             (
@@ -71,6 +77,8 @@ class Oidc(ResourceModel):
 
 
 class Auth(ResourceModel):
+    """Who may call a tenant."""
+
     anonymous: bool = False
     """Serve every repository of the tenant to callers with no key."""
     allow_private: bool = False
@@ -86,6 +94,8 @@ class Auth(ResourceModel):
 
 
 class Limits(ResourceModel):
+    """What a tenant may use."""
+
     requests_per_minute: int = Field(default=600, ge=1)
     """Requests that the tenant's callers may make in any minute, over all replicas."""
     repositories: int = Field(default=200, ge=0)
@@ -95,6 +105,8 @@ class Limits(ResourceModel):
 
 
 class OnDemand(ResourceModel):
+    """The rules for public repositories that nobody declared."""
+
     enabled: bool = False
     """Serve public repositories that nobody declared, when a caller asks for one."""
     allow: list[Glob] = Field(default=EVERY_REPOSITORY, max_length=200)
@@ -106,21 +118,29 @@ class OnDemand(ResourceModel):
 
 
 class UrlFetch(ResourceModel):
+    """The web hosts that a tenant may reach."""
+
     allow: list[Glob] = Field(default=[], max_length=200)
     """The hosts that the URL tool and site crawls may reach, with `*` for any text."""
 
 
 class Webhook(ResourceModel):
+    """A tenant's own webhook."""
+
     secret_ref: SecretRef
     """A Secret in the platform's namespace, whose `secret` signs this tenant's push events."""
 
 
 class Audit(ResourceModel):
+    """What the audit log keeps for a tenant."""
+
     queries: Literal["omit", "hash", "full"] = "omit"
     """What the audit log keeps of a query's text."""
 
 
 class TenantSpec(ResourceModel):
+    """A tenant's callers, namespaces and limits."""
+
     namespaces: list[Annotated[str, Field(pattern=DNS_LABEL, max_length=63)]] | None = Field(
         default=None, max_length=500
     )
@@ -143,6 +163,8 @@ class TenantSpec(ResourceModel):
 
 
 class TenantStatus(ResourceModel):
+    """What the operator reports on a `GitMcpTenant`."""
+
     model_config = ConfigDict(extra="ignore")
 
     observed_generation: int = 0
@@ -159,6 +181,8 @@ class TenantStatus(ResourceModel):
 
 
 class TenantMetadata(Metadata):
+    """Metadata whose name can stand in a URL and a label."""
+
     name: str = Field(pattern=DNS_LABEL)
 
 

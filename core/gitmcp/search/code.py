@@ -76,7 +76,7 @@ def _holding_phrases(snapshot: Snapshot, query: Query, path: str) -> list[Hit]:
 
 
 def _symbol_evidence(passage: Passage, query: Query) -> float:
-    """Whether what the chunk defines is named by the query, whole or in words."""
+    """Whether what the passage defines is named by the query, whole or in words."""
     if not passage.symbols:
         return 0
     parts = set(tokenizer.terms(passage.symbols[0]))
@@ -159,7 +159,7 @@ def _definitions_then_uses(hits: list[Hit], query: Query) -> list[Hit]:
 
 
 def _defines(passage: Passage, query: Query) -> float:
-    """How surely the chunk is the definition of a name in the query."""
+    """How surely the passage is the definition of a name in the query."""
     surety = 0.0
     for *owners, name in query.names:
         if joined(name) in map(joined, passage.symbols):

@@ -25,7 +25,7 @@ _RESCORED = 21
 
 
 class MultiRepoSearch:
-    """In its results a chunk's path begins with its repository, which keeps namesakes apart."""
+    """In its results a passage's path begins with its repository, which keeps namesakes apart."""
 
     def __init__(self, views: Sequence[SnapshotView], text: str) -> None:
         self._views = views
@@ -67,7 +67,7 @@ class MultiRepoSearch:
         if not passages:
             return []
         counts = [_counts(self.origins[c][0].manifest, c, terms) for c in passages]
-        # Every chunk outside the pool is taken to lack the terms.
+        # Every passage outside the pool is taken to lack the terms.
         total = sum(view.manifest.chunks for view in self._views)
         holders = Counter(term for found, _ in counts for term in found)
         weights = {term: idf(number, total) for term, number in holders.items()}
@@ -87,7 +87,7 @@ def _leading(hits: list[Hit]) -> list[Passage]:
 
 
 def _counts(manifest: Manifest, passage: Passage, terms: list[str]) -> tuple[dict[str, int], int]:
-    """A chunk's language is not stored, so the one that matches best is taken."""
+    """A passage's language is not stored, so the one that matches best is taken."""
     readings = []
     for language in manifest.languages[: 1 if passage.text.isascii() else _LANGUAGES_TRIED]:
         held = Counter(terms_of(passage, language))

@@ -19,6 +19,8 @@ _ASKS_FOR_DEFINITION = frozenset(
 
 @dataclass(frozen=True)
 class Query:
+    """The words, identifiers and quoted phrases of a query."""
+
     text: str
     words: list[list[str]]
     """For each meaningful word, the terms that match it."""

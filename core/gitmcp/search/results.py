@@ -11,6 +11,8 @@ _SAME_PASSAGE = 0.85
 
 @dataclass(frozen=True)
 class Results:
+    """The ranked hits of one search."""
+
     hits: list[Hit]
     """Best first."""
     relevant: bool
@@ -33,7 +35,7 @@ def best_first(hits: Iterable[Hit]) -> list[Hit]:
 
 
 def distinct(hits: Iterable[Hit]) -> Iterator[Passage]:
-    """The chunks without those that repeat, or nearly repeat, a better one."""
+    """The passages without those that repeat, or nearly repeat, a better one."""
     seen: list[set[tuple[str, str]]] = []
     for hit in hits:
         words = hit.passage.text.split()

@@ -41,12 +41,14 @@ _FOR_QUOTED_TEXT = 0.5
 
 @dataclass(frozen=True)
 class Candidates:
+    """What a store found by keywords and by vector, before fusion."""
+
     lexical: list[Hit]
     nearest: list[Hit]
 
 
 def rank_docs(found: Candidates, query: Query, unembedded: Collection[Passage] = ()) -> list[Hit]:
-    """Keywords speak alone for `unembedded`: chunks of repositories that have no vectors yet."""
+    """Keywords speak alone for `unembedded`: passages of repositories that have no vectors yet."""
     weights = dict(_ROLE_WEIGHTS)
     if _ABOUT_CHANGES.search(query.text):
         weights[Role.CHANGELOG] = _ASKED_FOR

@@ -14,6 +14,8 @@ _IDLE_SECONDS = 600
 
 
 class SnapshotCache:
+    """Keeps recently used snapshots open."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self._lock = threading.Lock()

@@ -10,6 +10,8 @@ from gitmcp.stores.base import Snapshot
 
 
 class SnapshotView:
+    """A snapshot with its files, folders and links worked out once."""
+
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
 

@@ -1,1 +1,5 @@
-"""Where content comes from: git repositories and plain folders."""
+"""Where content comes from: git repositories, plain folders and documentation sites.
+
+A source tells its current revision cheaply, and gives that revision's files. It does not decide
+which of them are indexed.
+"""

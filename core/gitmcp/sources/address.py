@@ -37,6 +37,8 @@ _FORMS = "Give owner/repo[@ref], a git URL, a local path, or owner/repo=URL_OR_P
 
 @dataclass(frozen=True)
 class Address:
+    """A repository, where it is, and the version that was named."""
+
     repository: str
     url: str | None
     """A git URL or an absolute path; None for that repository on the GitHub host."""

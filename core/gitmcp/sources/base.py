@@ -8,6 +8,8 @@ from typing import Protocol, runtime_checkable
 
 @dataclass(frozen=True)
 class Revision:
+    """One version of a source."""
+
     commit: str
     """For a source without commits, a hash of its content."""
     ref: str = ""
@@ -16,6 +18,8 @@ class Revision:
 
 @dataclass(frozen=True, slots=True)
 class TreeFile:
+    """A file in a tree, before it is read."""
+
     path: str
     size: int
     is_link: bool = False
@@ -24,6 +28,8 @@ class TreeFile:
 
 
 class Tree(Protocol):
+    """The files of a source at one revision."""
+
     @property
     def files(self) -> Sequence[TreeFile]: ...
 
@@ -49,6 +55,8 @@ class Cancellable(Protocol):
 
 
 class Source(Protocol):
+    """A git repository, a folder or a site."""
+
     def resolve(self, ref: str | None) -> Revision:
         """Where the ref points now, without fetching content."""
 

@@ -9,7 +9,7 @@ from gitmcp.errors import InvalidSecret
 
 @dataclass(frozen=True)
 class Anonymous:
-    pass
+    """No credential at all."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,8 @@ class AmbientCredential:
 
 @dataclass(frozen=True)
 class Password:
+    """A user name with a password or token, for HTTP."""
+
     username: str
     password: str = field(repr=False)
 
@@ -32,12 +34,16 @@ class PlatformToken(Password):
 
 @dataclass(frozen=True)
 class SshKey:
+    """A private key, and the host keys to trust."""
+
     identity: str = field(repr=False)
     known_hosts: str
 
 
 @dataclass(frozen=True)
 class GitHubApp:
+    """An App's key, from which tokens are minted."""
+
     app_id: str
     private_key: str = field(repr=False)
     installation_id: str = ""

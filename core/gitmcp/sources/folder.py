@@ -16,6 +16,8 @@ _VERSION_CONTROL = (".git", ".hg", ".svn")
 
 
 class Folder:
+    """A folder that is both the source and its tree."""
+
     def __init__(self, root: Path, settings: Settings) -> None:
         self._root = root
         self._settings = settings

@@ -1,6 +1,6 @@
 """The interface of a store, which one contract suite checks on every implementation.
 
-A store keeps files and chunks and returns candidates. Analysis, fusion and ranking live above it.
+A store keeps files and passages and returns candidates. Analysis, fusion and ranking live above it.
 Calls block and are safe from many threads. A store that cannot be reached or written raises
 `StoreUnavailable`; reading a snapshot that is absent, unfinished or damaged, `SnapshotMissing`.
 The second has a snapshot made again, so a store that cannot tell raises the first.
@@ -15,7 +15,7 @@ from gitmcp.snapshot import Corpus, FileEntry, IndexedPassage, Manifest, Passage
 
 @dataclass(frozen=True, slots=True)
 class Selection:
-    """The chunks that a query looks at."""
+    """The passages that a query looks at."""
 
     corpus: Corpus
     roles: frozenset[Role] = frozenset(Role)
@@ -24,23 +24,49 @@ class Selection:
 
 
 class Hit(NamedTuple):
+    """A passage with its score."""
+
     passage: Passage
     score: float
 
 
 class Lexical(NamedTuple):
+    """A request for candidates by keywords."""
+
     terms: Sequence[str]
     selection: Selection
     limit: int
 
 
 class Nearest(NamedTuple):
+    """A request for candidates by vector."""
+
     vector: Vector
     selection: Selection
     limit: int
 
 
-class Snapshot(Protocol):
+class Searchable(Protocol):
+    """Finds candidates. A store need only write `search`."""
+
+    def lexical(self, terms: Sequence[str], selection: Selection, limit: int) -> list[Hit]:
+        """Passages holding any of the distinct terms, best first, by BM25.
+
+        Term frequencies are those of the whole corpus, so the scores of two selections compare.
+        """
+        return self.search([Lexical(terms, selection, limit)])[0]
+
+    def nearest(self, vector: Vector, selection: Selection, limit: int) -> list[Hit]:
+        """Passages that have a vector, best first, by exact cosine."""
+        return self.search([Nearest(vector, selection, limit)])[0]
+
+    def search(self, requests: Sequence[Lexical | Nearest]) -> list[list[Hit]]:
+        """What `lexical` or `nearest` gives for each. A server works on them all at once."""
+
+
+class Snapshot(Searchable, Protocol):
+    """A finished snapshot, open for reading."""
+
     @property
     def manifest(self) -> Manifest: ...
 
@@ -50,36 +76,28 @@ class Snapshot(Protocol):
     def read(self, path: str) -> str | None:
         """A file's whole text, or None if none was stored."""
 
-    def lexical(self, terms: Sequence[str], selection: Selection, limit: int) -> list[Hit]:
-        """Chunks holding any of the distinct terms, best first, by BM25.
-
-        Term frequencies are those of the whole corpus, so the scores of two selections compare.
-        """
-
-    def nearest(self, vector: Vector, selection: Selection, limit: int) -> list[Hit]:
-        """Chunks that have a vector, best first, by exact cosine."""
-
-    def search(self, requests: Sequence[Lexical | Nearest]) -> list[list[Hit]]:
-        """What `lexical` or `nearest` gives for each. A server works on them all at once."""
-
     def holds(self, term: str, corpus: Corpus) -> bool:
-        """Whether any chunk of the corpus has the term."""
+        """Whether any passage of the corpus has the term."""
 
     def vectors(self) -> dict[str, Vector]:
-        """Every vector, by its chunk's `vector_key`."""
+        """Every vector, by its passage's `vector_key`."""
 
 
 class SnapshotWriter(Protocol):
+    """A snapshot that is being made."""
+
     def add_file(self, entry: FileEntry, text: str | None) -> None: ...
 
     def add_passages(self, passages: Sequence[IndexedPassage]) -> None:
-        """Chunks arrive in the order of their ids."""
+        """Passages arrive in the order of their ids."""
 
     def finish(self, manifest: Manifest) -> None:
         """Make the snapshot readable, in one step."""
 
 
 class Store(Protocol):
+    """Creates, opens and deletes snapshots."""
+
     def create(self, name: str) -> SnapshotWriter:
         """Start a snapshot. To give up on it, delete it."""
 

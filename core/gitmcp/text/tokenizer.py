@@ -17,51 +17,13 @@ import Stemmer
 from gitmcp.text.languages import ENGLISH, ENGLISH_FUNCTION_WORDS
 
 VERSION = 2
-"""Raise it when terms or chunks change: snapshots are then rebuilt."""
+"""Raise it when terms or passages change: snapshots are then rebuilt."""
 
-_LATIN_STEMMERS = {
-    "en": "english",
-    "de": "german",
-    "fr": "french",
-    "es": "spanish",
-    "pt": "portuguese",
-    "it": "italian",
-    "nl": "dutch",
-    "sv": "swedish",
-    "da": "danish",
-    "fi": "finnish",
-    "no": "norwegian",
-    "nb": "norwegian",
-    "nn": "norwegian",
-    "hu": "hungarian",
-    "ro": "romanian",
-    "tr": "turkish",
-    "pl": "polish",
-    "cs": "czech",
-    "ca": "catalan",
-    "eu": "basque",
-    "et": "estonian",
-    "lt": "lithuanian",
-    "id": "indonesian",
-    "ga": "irish",
-    "eo": "esperanto",
-    "sr": "serbian",
-    "hr": "serbian",
-    "bs": "serbian",
-    "ms": "indonesian",
-}
-_OTHER_STEMMERS = {
-    "ru": "russian",
-    "el": "greek",
-    "ar": "arabic",
-    "fa": "persian",
-    "hi": "hindi",
-    "ne": "nepali",
-    "ta": "tamil",
-    "hy": "armenian",
-    "yi": "yiddish",
-    "sr": "serbian",
-}
+# By ISO 639 code, which is a name that Snowball knows each stemmer by.
+_LATIN_CODES = "en de fr es pt it nl sv da fi no hu ro tr pl cs ca eu et lt id ga eo sr"
+_RELATIVES = {"nb": "no", "nn": "no", "hr": "sr", "bs": "sr", "ms": "id"}
+_LATIN_STEMMERS = {code: code for code in _LATIN_CODES.split()} | _RELATIVES
+_OTHER_STEMMERS = {c: c for c in ("ru", "el", "ar", "fa", "hi", "ne", "ta", "hy", "yi", "sr")}
 _SCRIPT_LANGUAGES = {
     "CYRILLIC": "ru",
     "GREEK": "el",
@@ -141,7 +103,7 @@ def _word_terms(word: str, language: str) -> list[str]:
     if word.isdigit():
         return [word]
     if _IS_LATIN.match(word):
-        algorithm = "english" if language in _NON_LATIN_LANGUAGES else _LATIN_STEMMERS.get(language)
+        algorithm = ENGLISH if language in _NON_LATIN_LANGUAGES else _LATIN_STEMMERS.get(language)
     elif language in _NON_LATIN_LANGUAGES or language == "sr":
         algorithm = _OTHER_STEMMERS.get(language)
     else:

@@ -1,1 +1,5 @@
-"""Fetching web pages for a tenant: within its allow-list, robots.txt, and limits."""
+"""Fetching web pages for a tenant.
+
+Every URL and each of its redirects must pass the tenant's allow-list, the check for private
+addresses and robots.txt. Only text is read, within limits of size and time.
+"""

@@ -33,6 +33,8 @@ _robots_lock = threading.Lock()
 
 @dataclass(frozen=True)
 class Fetched:
+    """A response, with its whole body."""
+
     url: httpx.URL
     """After any redirects."""
     status: int

@@ -16,6 +16,8 @@ _LOOKS_LIKE_HTML = re.compile(r"\s*<(!doctype html|html|head|body)\b", re.IGNORE
 
 @dataclass(frozen=True)
 class WebPage:
+    """A page's text, as Markdown if it was HTML, and its links."""
+
     url: httpx.URL
     text: str
     converted: bool

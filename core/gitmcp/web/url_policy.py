@@ -33,6 +33,8 @@ def trusted_pages_host(url: str, settings: Settings) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class UrlPolicy:
+    """The hosts and addresses that one fetch or crawl may reach."""
+
     hosts: Sequence[str]
     private_ranges: Sequence[Network] = ()
     """Opened by the administrator, for internal sites."""

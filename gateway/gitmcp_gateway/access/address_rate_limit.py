@@ -19,6 +19,8 @@ class _Window:
 
 
 class Throttled(HttpError):
+    """The 429 for an address. Only the first of each minute is audited."""
+
     def __init__(self, limit: int, retry_after: int, *, is_first: bool) -> None:
         super().__init__(
             429,

@@ -40,6 +40,8 @@ _LONGEST_AUDIENCE = 32
 
 
 class AccessRule(Enum):
+    """Who may use a route."""
+
     PROBE = auto()
     """Open under any host name. Tells nothing that is a tenant's own."""
     PUBLIC = auto()
@@ -53,6 +55,8 @@ class AccessRule(Enum):
 
 
 class AccessGuard:
+    """Checks a request's host, credential and rate limit by its route's rule."""
+
     def __init__(
         self,
         settings: Settings,
@@ -102,7 +106,7 @@ class AccessGuard:
         return throttled or refusal
 
     async def recheck(self, context: RequestContext) -> None:
-        """Raises unless the visit may still read all that it was admitted to."""
+        """Raises unless the request may still read all that it was admitted to."""
         caller = context.admitted
         tenant = caller.tenant
         same_rules = self._catalog.tenants.get(tenant.name) is tenant
@@ -115,7 +119,7 @@ class AccessGuard:
             raise HttpError(403, "AccessNarrowed", message)
 
     async def authenticate(self, context: RequestContext, name: str) -> None:
-        """Sets the visit's tenant and caller."""
+        """Sets the request's tenant and caller."""
         tenant = context.tenant = self._tenant(name)
         context.authenticated = time.monotonic()
         self._require_current_rules(tenant)

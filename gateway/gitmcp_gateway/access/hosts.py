@@ -26,6 +26,8 @@ def hostname(authority: str) -> str:
 
 
 class HostRules:
+    """The names that this server answers to, and the origins that may call it."""
+
     def __init__(self, settings: Settings, listening_url: str = "") -> None:
         self._public_url = settings.public_url
         self.own_url = settings.public_url or listening_url

@@ -28,7 +28,7 @@ _LEEWAY = 10
 _TIMEOUT = 5
 KEYS_REFRESHED = 300.0
 KEYS_TRUSTED = 3600.0
-"""How long the last keys serve while the provider is away."""
+"""How long the last keys serve while the provider is down."""
 _BETWEEN_FETCHES = 2.0
 """So that tokens with made-up key ids cannot flood the provider."""
 MOST_WAITING = 32
@@ -45,6 +45,8 @@ class _KeySet:
 
 
 class OidcVerifier:
+    """Verifies tokens against each issuer's cached keys."""
+
     def __init__(self) -> None:
         self._sets: dict[str, _KeySet] = defaultdict(_KeySet)
 

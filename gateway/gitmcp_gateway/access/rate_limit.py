@@ -46,6 +46,8 @@ return {tenant, caller}
 
 @dataclass(frozen=True)
 class Exceeded:
+    """Which limit refused a request, and how long to wait."""
+
     limit: str
     """`tenant` or `caller`."""
     wait: float
@@ -90,14 +92,14 @@ class _SlidingWindow:
 
 
 class RateLimiter:
-    """In Redis if there is one. Each replica counts too, and goes by that while Redis is away."""
+    """In Redis if there is one. Each replica counts too, and goes by that while Redis is down."""
 
     def __init__(
         self, redis: RedisConnection | None, clock: Callable[[], float] = time.monotonic
     ) -> None:
         self._redis, self._clock = redis, clock
         self._minutes: dict[str, _SlidingWindow] = defaultdict(_SlidingWindow)
-        # A flood is turned away from memory, and costs Redis nothing.
+        # A flood is refused from memory, and costs Redis nothing.
         self._refused: TLRUCache[tuple[str, str, int], Exceeded] = TLRUCache(
             10_000, lambda key, refusal, now: now + min(refusal.wait, _LONGEST_MEMORY), clock
         )

@@ -32,6 +32,8 @@ _LAST_STEP = " You can call no more tools. Answer now from what you have, and sa
 
 
 class Assistant:
+    """Runs the model and its tool calls until it has an answer."""
+
     def __init__(
         self,
         settings: Settings,
@@ -50,7 +52,7 @@ class Assistant:
         self._tools = [_as_function(tool) for tool in describe_tools(context.endpoint)]
 
     async def answer(self, conversation: Conversation) -> None:
-        """Raises `ModelFailed`, or the gate's `HttpError`."""
+        """Raises `ModelFailed`, or the guard's `HttpError`."""
         messages = [message.model_dump() for message in conversation.messages]
         for steps_left in reversed(range(self._settings.chat_max_steps)):
             turn = await self._step(conversation.model, messages, is_last=not steps_left)

@@ -40,6 +40,8 @@ class ModelFailed(Exception):
 
 @dataclass
 class ToolCall:
+    """A call that the model asks for."""
+
     id: str
     name: str = ""
     arguments: str = ""
@@ -49,6 +51,8 @@ class ToolCall:
 
 @dataclass
 class Turn:
+    """What the model said, and asked for, in one completion."""
+
     text: str = ""
     calls: list[ToolCall] = field(default_factory=list)
     finish_reason: str = ""

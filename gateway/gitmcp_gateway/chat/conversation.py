@@ -11,6 +11,8 @@ from gitmcp_gateway.request_context import HttpError
 
 @dataclass(frozen=True)
 class Limits:
+    """How long a conversation may be."""
+
     messages: int = 40
     question: int = 8000
     """In characters, as is `total`."""
@@ -21,6 +23,8 @@ LIMITS = Limits()
 
 
 class Message(BaseModel):
+    """One message of the user or the assistant."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     role: Literal["user", "assistant"]
@@ -28,6 +32,8 @@ class Message(BaseModel):
 
 
 class Conversation(BaseModel):
+    """The messages so far, and the model that is to answer."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     model: str = ""

@@ -1,1 +1,4 @@
-"""The bodies of the commands, each imported only when it runs."""
+"""The bodies of the `gitmcp` subcommands.
+
+Each is imported only when it runs, so that a short command does not load the web stack.
+"""

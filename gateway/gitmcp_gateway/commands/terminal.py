@@ -16,6 +16,8 @@ _PLAIN_PROGRESS_EVERY = 10
 
 
 class Terminal(logging.Handler):
+    """A log handler that shares standard error with progress bars."""
+
     def __init__(self) -> None:
         super().__init__()
         self._console = Console(stderr=True, markup=False, highlight=False, emoji=False)

@@ -10,6 +10,8 @@ MAX_HEAD = 64_000
 
 
 class BoundedHeadProtocol(HttpToolsProtocol):
+    """Uvicorn's HTTP protocol, with a deadline and a size limit for headers."""
+
     _head_timer: asyncio.TimerHandle | None = None
     _head_size: int | None = None
     """None unless a head has begun and not ended."""

@@ -37,6 +37,8 @@ def wants_stream(request: AnyRequest) -> bool:
 
 
 class LegacySse:
+    """Serves a session's event stream, and the POSTs that it answers."""
+
     def __init__(
         self,
         settings: Settings,

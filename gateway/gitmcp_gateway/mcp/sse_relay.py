@@ -20,6 +20,8 @@ _SILENCE = 5.0
 
 
 class SseRelay:
+    """Delivers a reply to a session's stream, here or through Redis."""
+
     def __init__(self, redis: RedisConnection | None) -> None:
         self._redis = redis
         self._replica = secrets.token_hex(8)

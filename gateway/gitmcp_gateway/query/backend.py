@@ -21,6 +21,8 @@ THREADS = 24
 
 @dataclass(frozen=True)
 class Backend:
+    """The connections and caches that one process shares."""
+
     settings: Settings
     redis: RedisConnection | None
     catalog: Catalog

@@ -1,6 +1,6 @@
 """Sharing a gateway's processor between tenants.
 
-A limit of 600 a minute lets all 600 come at once. Those wait in their tenant's own line, so a burst
+A limit of 600 a minute lets all 600 come at once. Those wait in their tenant's queue, so a burst
 slows the tenant that sent it and hardly anyone else.
 """
 
@@ -11,12 +11,14 @@ from contextlib import asynccontextmanager, suppress
 
 AT_ONCE = 4
 LONG_QUEUE = 8
-"""While other tenants are about, a longer line moves only at its tenant's own pace."""
+"""While other tenants are about, a longer queue moves only at its tenant's own pace."""
 LONGEST_WAIT = 0.25
 _RECENTLY = 2.0
 
 
 class FairScheduler:
+    """Queues searches by tenant, so that one tenant's burst does not slow the others."""
+
     def __init__(self) -> None:
         self._queues: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._running: Counter[str] = Counter()
@@ -26,7 +28,7 @@ class FairScheduler:
 
     @asynccontextmanager
     async def slot(self, tenant: str, max_wait: float) -> AsyncIterator[None]:
-        """The first in line starts after `max_wait` at most, so a tenant always gets that pace."""
+        """The head of a queue starts within `max_wait`, so a tenant always gets that pace."""
         if tenant != self._last_tenant:
             if self._last_tenant:
                 self._last_switch = asyncio.get_running_loop().time()

@@ -18,7 +18,7 @@ from gitmcp.replies.skipped_files import not_served
 from gitmcp.settings import Settings
 from gitmcp.snapshot import Corpus, FileEntry, FileKind, Manifest, Vector
 from gitmcp.sources.symlinks import resolve_links
-from gitmcp.stores.base import Hit, Lexical, Nearest, Selection
+from gitmcp.stores.base import Hit, Lexical, Nearest, Searchable
 from gitmcp.text.decoding import decode
 from gitmcp.text.fencing import inline
 from gitmcp.text.lines import count_lines
@@ -31,7 +31,7 @@ _LINKS_READ = 3
 """Each costs a request, so only those that could be the entry document are followed."""
 
 
-class GitHubSnapshot:
+class GitHubSnapshot(Searchable):
     """Lists and reads like a snapshot, by the same rules, but cannot be searched.
 
     A file is `load`ed on the event loop before a reply, which blocks, reads it.
@@ -99,12 +99,6 @@ class GitHubSnapshot:
 
     def read(self, path: str) -> str | None:
         return self._texts.get(path)
-
-    def lexical(self, terms: Sequence[str], selection: Selection, limit: int) -> list[Hit]:
-        return []
-
-    def nearest(self, vector: Vector, selection: Selection, limit: int) -> list[Hit]:
-        return []
 
     def search(self, requests: Sequence[Lexical | Nearest]) -> list[list[Hit]]:
         return [[] for _ in requests]

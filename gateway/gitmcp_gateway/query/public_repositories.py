@@ -13,6 +13,8 @@ from gitmcp.settings import Settings
 
 
 class PublicRepositories:
+    """Looks repositories up on GitHub, sharing requests and remembering misses."""
+
     def __init__(self, github: GitHubClient, settings: Settings) -> None:
         self._github, self._settings = github, settings
         self._misses: TTLCache[tuple[str, str], GitMcpError] = TTLCache(

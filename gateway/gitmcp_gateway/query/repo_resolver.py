@@ -22,12 +22,16 @@ from gitmcp_gateway.query.version_resolver import VersionResolver, folder_in, no
 
 @dataclass(frozen=True)
 class ResolvedSnapshot:
+    """The snapshot that answers a call, and the folder that the call is kept to."""
+
     record: RepoRecord
     snapshot: PublishedSnapshot
     folder: str = ""
 
 
 class RepoResolver:
+    """Finds the repository that a caller names, and adds it on demand."""
+
     def __init__(self, backend: Backend, work_requests: WorkRequestQueue) -> None:
         self._settings, self._catalog, self._work_requests = (
             backend.settings,

@@ -1,4 +1,4 @@
-"""Answering from snapshots: finding them, the reply cache, and healing when one is lost."""
+"""Answering from snapshots: finding them, the reply cache, and recovering when one is lost."""
 
 import asyncio
 import hashlib
@@ -30,12 +30,16 @@ _SECONDS_FOR_A_NEW_POINTER = 2
 
 @dataclass(frozen=True)
 class CachedReply:
+    """A reply, and whether the cache had it."""
+
     reply: Reply
     cache: str
     """`hit`, `miss`, or empty if the cache is off."""
 
 
 class QueryService:
+    """Reads snapshots for tools, through the reply cache and the scheduler."""
+
     def __init__(
         self,
         backend: Backend,

@@ -28,6 +28,8 @@ RepoKey = tuple[str, str]
 
 
 class StandaloneController:
+    """Runs a reconciler for each repository, as the operator would in a cluster."""
+
     def __init__(self, backend: Backend, dependencies: ReconcilerDependencies) -> None:
         self._deps = dependencies
         self.backend, self._catalog, self._ledger = backend, backend.catalog, backend.github.ledger
@@ -134,7 +136,7 @@ class StandaloneController:
             return
         reconcilers = [RepoReconciler(each, self._deps) for each in declared]
         owners = {reconciler.lifecycle.owner for reconciler in reconcilers}
-        with suppress(StoreUnavailable):  # Each keeper then tries for itself, and says why.
+        with suppress(StoreUnavailable):  # Each reconciler then tries for itself, and says why.
             stored = await asyncio.to_thread(stored_snapshots, self.backend.store, owners)
             for reconciler in reconcilers:
                 reconciler.restore(stored[reconciler.lifecycle.owner])

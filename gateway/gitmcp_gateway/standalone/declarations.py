@@ -24,6 +24,8 @@ _IMPLIED = "implied"
 
 @dataclass(frozen=True)
 class DeclaredRepo:
+    """A repository to serve, with its tenant and credential."""
+
     repo: GitMcpRepo
     tenant: str
     credential: Credential | GitMcpError = field(default_factory=AmbientCredential)
@@ -38,6 +40,8 @@ class DeclaredRepo:
 
 @dataclass
 class Declarations:
+    """All that the command line and the manifests declare, and what was refused."""
+
     tenants: list[GitMcpTenant]
     repos: list[DeclaredRepo]
     refused: dict[str, GitMcpError]
@@ -53,7 +57,7 @@ def declare(
     *,
     default_was_declared: bool = False,
 ) -> Declarations:
-    """A `default` tenant that goes missing from the manifests is shut, not opened to everyone."""
+    """A `default` tenant that goes missing from the manifests is closed, not opened to everyone."""
     manifests = load_manifests(files)
     tenants = dict(manifests.tenants)
     tenants.setdefault(DEFAULT_TENANT, _default_tenant(settings, shut=default_was_declared))

@@ -16,6 +16,8 @@ _ABANDONED_SECONDS = 24 * 3600
 
 
 class GarbageCollector:
+    """Deletes the snapshots that are no longer in use."""
+
     def __init__(self, backend: Backend) -> None:
         self._store, self._retention = backend.store, Retention(backend.store, backend.cache)
         self.grace = durations.seconds(backend.settings.grace_period)
@@ -63,4 +65,5 @@ def _replaced_at(name: SnapshotName, reconciler: RepoReconciler, now: float) -> 
         for snapshot in served
         for vectors in (False, True)
     }
-    return newest if name.started <= newest and name.identity not in current else None
+    is_older = name.started + 1 <= newest  # Its start is rounded down to the second.
+    return newest if is_older and name.identity not in current else None

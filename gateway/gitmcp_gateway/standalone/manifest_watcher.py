@@ -22,6 +22,8 @@ _POLL = 0.25
 
 
 class ManifestWatcher:
+    """Polls the manifest files, and applies each change that is valid."""
+
     def __init__(
         self, sources: Sequence[str], manifests: Sequence[Path], settings: Settings
     ) -> None:

@@ -28,6 +28,8 @@ _SUFFIXES = (".yaml", ".yml", ".json")
 
 
 class Secret(ResourceModel):
+    """A Kubernetes Secret, as a manifest gives it."""
+
     model_config = ConfigDict(extra="ignore")
 
     metadata: Metadata
@@ -52,6 +54,8 @@ class Secret(ResourceModel):
 
 @dataclass
 class Manifests:
+    """The resources that were read."""
+
     tenants: dict[str, GitMcpTenant] = field(default_factory=dict)
     repos: dict[str, GitMcpRepo] = field(default_factory=dict)
     """By `namespace/name`, as are `secrets`."""

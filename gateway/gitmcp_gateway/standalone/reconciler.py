@@ -16,7 +16,6 @@ from gitmcp.control.metrics import IndexMetrics
 from gitmcp.control.source_checker import SourceChecker
 from gitmcp.embedding.background import BackgroundModel
 from gitmcp.errors import GitMcpError, as_gitmcp_error
-from gitmcp.github.ledger import QuotaConsumer
 from gitmcp.indexing.task import IndexResult, Progress, owner_of
 from gitmcp.resources.repo import PublishedSnapshot
 from gitmcp.settings import Settings
@@ -34,7 +33,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class ReconcilerDependencies:
-    """What all keepers share."""
+    """What all reconcilers share."""
 
     settings: Settings
     catalog: Catalog
@@ -74,11 +73,7 @@ class RepoReconciler:
 
     @property
     def in_use(self) -> set[str]:
-        return {
-            self.lifecycle.reuse_from,
-            *self._building,
-            *(s.name for s in self.lifecycle.snapshots.values()),
-        }
+        return self.lifecycle.in_use | self._building
 
     def restore(self, oldest_first: Sequence[PublishedSnapshot]) -> None:
         lifecycle = self.lifecycle
@@ -117,11 +112,7 @@ class RepoReconciler:
             return
         record = self.lifecycle.record()
         # What was public when it was last served may be so no longer.
-        if (
-            self.lifecycle.on_demand
-            and self.lifecycle.source_state is None
-            and self.lifecycle.failure is None
-        ):
+        if record.on_demand and not record.checked and self.lifecycle.failure is None:
             record = record.model_copy(update={"snapshots": []})
         # A caller who waits for a version must not be shown another's embedding.
         progress = self._progress.get(False, None if record.pending else self._progress.get(True))
@@ -170,12 +161,8 @@ class RepoReconciler:
         problem = lifecycle.failure or lifecycle.emptiness or lifecycle.vectors_failure
         said = str(problem or lifecycle.warning)
         if said and said != self._last_logged:
-            log.log(
-                logging.ERROR if problem else logging.WARNING,
-                "%s: %s",
-                lifecycle.spec.repository,
-                said,
-            )
+            level = logging.ERROR if problem else logging.WARNING
+            log.log(level, "%s: %s", lifecycle.spec.repository, said)
         self._last_logged = said
 
     async def _check(self) -> None:
@@ -188,11 +175,11 @@ class RepoReconciler:
                     store = self._deps.store
                     stored = await asyncio.to_thread(stored_snapshots, store, [lifecycle.owner])
                     self.restore(stored[lifecycle.owner])
-                source_state = await self._deps.source_checker.check(lifecycle, self._credential())
+                state = await self._deps.source_checker.check(lifecycle, self._credential())
             except Exception as error:
                 lifecycle.check_failed(as_gitmcp_error(error), time.time())
             else:
-                lifecycle.check_succeeded(source_state, time.time())
+                lifecycle.check_succeeded(state, time.time())
                 self.requested.save(lifecycle.requested)
         self.publish()
 
@@ -208,16 +195,13 @@ class RepoReconciler:
         self._building |= (needed := {task.snapshot, *task.reuse})
         try:
             with span("index", task.attributes, lifecycle.trace):
-                consumer = QuotaConsumer(lifecycle.tenant, task.declared)
-                credential = await source_checker.for_git(
-                    lifecycle.spec, self._credential(), consumer
-                )
-                async with source_checker.paced(lifecycle.spec, credential, consumer):
+                spec, consumer = lifecycle.spec, lifecycle.consumer
+                credential = await source_checker.for_git(spec, self._credential(), consumer)
+                async with source_checker.paced(spec, credential, consumer):
                     ran = await self._deps.workers.run(task, credential, report, slow=step.upgrade)
                     result = ran.or_raise()
         except Exception as error:
-            failure = as_gitmcp_error(error)
-            result = IndexResult.failure(failure.reason, str(failure))
+            result = IndexResult.of(as_gitmcp_error(error))
         self._building -= needed
         self._progress.pop(step.upgrade, None)
         self._deps.metrics.ran(task, result, time.time() - started)

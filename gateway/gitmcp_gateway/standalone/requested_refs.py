@@ -7,6 +7,8 @@ from pathlib import Path
 
 
 class RequestedRefs:
+    """One repository's requested refs, in a file."""
+
     def __init__(self, data_dir: Path, owner: str) -> None:
         self._file = data_dir / "requested" / f"{owner}.json"
         self._stored: list[str] = []

@@ -23,6 +23,8 @@ _LOGGED = 8000
 
 
 class WorkerPool:
+    """Runs index tasks in a limited number of processes, each with a deadline."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         # Embedding a whole repository takes minutes, and no first snapshot should queue behind it.

@@ -27,6 +27,8 @@ Count = Annotated[int, Field(ge=1)]
 
 
 class Arguments(BaseModel):
+    """The base of every tool's arguments. Unknown and empty ones are ignored."""
+
     model_config = ConfigDict(extra="ignore", frozen=True)
 
     default_tokens: ClassVar[int] = 5000
@@ -78,18 +80,24 @@ class Arguments(BaseModel):
 
 
 class PagedArguments(Arguments):
+    """For a tool whose reply may go on from a cursor."""
+
     cursor: Cursor | None = None
 
 
 class RepoArguments(Arguments):
+    """For a tool that reads one version of a repository."""
+
     ref: Ref | None = Field(default=None, description="Version, branch or commit")
 
 
 class FetchArguments(RepoArguments, PagedArguments):
-    pass
+    """The arguments of the fetch tool."""
 
 
 class SearchArguments(RepoArguments):
+    """The arguments of the docs search."""
+
     default_tokens = 2000
 
     query: Annotated[str, _text(1, MAX_QUERY)]
@@ -97,26 +105,36 @@ class SearchArguments(RepoArguments):
 
 
 class CodeSearchArguments(SearchArguments):
+    """The arguments of the code search."""
+
     page: Annotated[int, Field(ge=1, le=100)] | None = None
 
 
 class ReadArguments(RepoArguments, PagedArguments):
+    """The arguments of `read_file`."""
+
     path: RepoPath
     start_line: Count | None = None
     end_line: Count | None = None
 
 
 class CompareArguments(Arguments):
+    """The arguments of `compare_versions`."""
+
     from_ref: Annotated[str, _text(1, 255)]
     to_ref: Ref | None = Field(default=None, description="Default: the current one")
     query: Annotated[str, _text(0, MAX_QUERY)] | None = None
 
 
 class UrlArguments(PagedArguments):
+    """The arguments of the URL tool."""
+
     url: Annotated[str, _text(1, 4096)]
 
 
 class LibraryArguments(Arguments):
+    """The arguments of the library matcher."""
+
     library: Annotated[str, _text(1, 100)]
 
 

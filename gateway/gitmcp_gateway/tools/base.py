@@ -59,6 +59,8 @@ class Call:
 
 @dataclass(frozen=True)
 class Tool:
+    """An MCP tool: its description, its arguments, and the function that answers."""
+
     kind: str
     """The same on every endpoint, whatever the tool is called there."""
     description: str

@@ -1,4 +1,4 @@
-"""Making one tool call for an admitted visit. MCP and the chat both come through here."""
+"""Making one tool call for an admitted request. MCP and the chat both come through here."""
 
 import asyncio
 import logging
@@ -27,6 +27,8 @@ _URL_STATUS = {UrlBlocked: "blocked", FileNotFound: "not_found", RepositoryNotFo
 
 @dataclass(frozen=True)
 class ToolResult:
+    """A reply or an error, as the client gets it."""
+
     text: str
     failed: bool = False
     paths: tuple[str, ...] = ()
@@ -39,7 +41,7 @@ CallTool = Callable[[RequestContext, str, object], Awaitable[ToolResult]]
 
 
 class UnknownTool(GitMcpError):
-    pass
+    """The endpoint has no tool of that name."""
 
 
 def describe_tools(endpoint: Endpoint) -> list[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""Reading a page from the web for a caller, within the tenant's reach and the caller's scope."""
+"""Reading a web page, within the tenant's URL policy and the caller's scope."""
 
 import asyncio
 import sys

@@ -29,25 +29,33 @@ _ON_A_MISS = f"\nOr list the reference with {_LIST}."
 
 
 class Document(BaseModel):
+    """A document, by its listed name or path."""
+
     documentName: Name
 
 
 class Link(BaseModel):
+    """A link in a document."""
+
     url: Annotated[str, Field(max_length=2048)]
     documentName: Name | None = None
 
 
 class DocumentsArguments(PagedArguments):
+    """The documents to read."""
+
     documents: list[Document] = Field(min_length=1, max_length=_AT_ONCE)
 
 
 class LinksArguments(PagedArguments):
+    """The links to follow."""
+
     urls: list[Link] = Field(min_length=1, max_length=_AT_ONCE)
 
 
 async def _from_site(call: Call, url: httpx.URL) -> WebPage:
     settings = call.settings
-    # The site needs the tenant's leave like any other, unless the administrator has named a mirror.
+    # The tenant must allow the site like any other, unless the administrator has named a mirror.
     mirror = settings.threejs_url != Settings.model_fields["threejs_url"].default
     return await fetch_page(
         call, url, (authority_of(httpx.URL(settings.threejs_url)),) if mirror else ()

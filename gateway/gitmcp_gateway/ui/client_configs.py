@@ -12,13 +12,15 @@ _BEARER = f"Bearer {KEY_PLACEHOLDER}"
 
 @dataclass(frozen=True)
 class ClientConfig:
+    """One assistant's configuration, and where it goes."""
+
     client: str
     instruction: str
     place: str
     text: str
 
 
-def setups(name: str, url: str, *, needs_key: bool) -> list[ClientConfig]:
+def client_configs(name: str, url: str, *, needs_key: bool) -> list[ClientConfig]:
     headers = {"headers": {"Authorization": _BEARER}} if needs_key else {}
     bridge = _bridge(url, needs_key)
     replace = f" Put your key in place of {KEY_PLACEHOLDER}." if needs_key else ""

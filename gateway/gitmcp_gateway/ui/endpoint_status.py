@@ -18,6 +18,8 @@ _SECONDS_FOR_A_VERSION = 2
 
 @dataclass
 class EndpointStatus:
+    """The state of an endpoint, as its page shows it."""
+
     endpoint: Endpoint
     """With no ending left in its tree."""
     state: str = ""

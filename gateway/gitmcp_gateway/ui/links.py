@@ -13,6 +13,8 @@ from gitmcp_gateway.request_context import AnyRequest, context_of
 
 @dataclass(frozen=True)
 class Links:
+    """Builds the URLs of one tenant's pages and endpoints."""
+
     tenant: str
     base: str
     """The public URL, which is what a client should be given."""

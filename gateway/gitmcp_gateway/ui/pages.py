@@ -24,7 +24,7 @@ from gitmcp_gateway.tools.dispatch import describe_tools
 from gitmcp_gateway.tools.names import server_name
 from gitmcp_gateway.tools.repo_tools import SEARCH_CODE, SEARCH_DOCS
 from gitmcp_gateway.tools.toolsets import tools_of
-from gitmcp_gateway.ui.client_configs import setups
+from gitmcp_gateway.ui.client_configs import client_configs
 from gitmcp_gateway.ui.endpoint_status import endpoint_status, state_of
 from gitmcp_gateway.ui.links import Links, chat_path
 from gitmcp_gateway.ui.pasted_urls import endpoint_for
@@ -78,7 +78,9 @@ class Pages:
         name = record.repository if record else target.repository if target else ""
         return render(
             "connect.html",
-            setups=setups(server_name(shown.repo), links.mcp(shown), needs_key=not anonymous),
+            setups=client_configs(
+                server_name(shown.repo), links.mcp(shown), needs_key=not anonymous
+            ),
             # The badge of a tenant that needs a key counts nothing.
             badge=links.badge(name, shown) if name and anonymous else "",
             tools=describe_tools(shown),

@@ -22,6 +22,8 @@ R = TypeVar("R", GitMcpRepo, GitMcpTenant)
 
 @dataclass(frozen=True)
 class Parsed(Generic[R]):
+    """A resource, or what could be read of an invalid one."""
+
     resource: R
     invalid: InvalidInput | None = None
     """If set, the spec is a placeholder that grants nothing."""
@@ -46,6 +48,8 @@ def parse_tenant(raw: Object) -> Parsed[GitMcpTenant]:
 
 
 class ClusterState:
+    """The informers of resources and Jobs, and the admission that follows from them."""
+
     def __init__(self, settings: OperatorSettings) -> None:
         self._settings = settings
         self.on_repo: Callable[[str], None] = lambda key: None

@@ -14,36 +14,44 @@ FINALIZER = f"{GROUP}/snapshots"
 
 @dataclass(frozen=True)
 class AddFinalizer:
-    pass
+    """Add the finalizer, before any snapshot exists."""
 
 
 @dataclass(frozen=True)
 class CleanUp:
-    pass
+    """Delete the snapshots, and then remove the finalizer."""
 
 
 @dataclass(frozen=True)
 class CancelJob:
+    """Remove a Job that is no longer wanted."""
+
     job: IndexJob
 
 
 @dataclass(frozen=True)
 class CollectJob:
+    """Take a finished Job's result."""
+
     job: IndexJob
 
 
 @dataclass(frozen=True)
 class CheckSource:
-    pass
+    """Ask the source for its commits."""
 
 
 @dataclass(frozen=True)
 class StartJob:
+    """Make a snapshot, once a slot is free."""
+
     step: IndexStep
 
 
 @dataclass(frozen=True)
 class Wait:
+    """Do nothing until this time, or the next event."""
+
     until: float = math.inf
 
 

@@ -28,6 +28,8 @@ _SECONDS_TO_SPREAD = 120
 
 @dataclass
 class GarbageCollector:
+    """Deletes the snapshots that are no longer in use."""
+
     store: Store
     cache: ReplyCache
     usage: Usage
@@ -85,9 +87,7 @@ class GarbageCollector:
         }
 
     def _in_use(self) -> set[str]:
-        names = self._published() | {
-            tracked.lifecycle.reuse_from for tracked in self.tracker.repos.values()
-        }
+        names = {name for repo in self.tracker.repos.values() for name in repo.lifecycle.in_use}
         for parsed in self.cluster.repos.items.values():
             names.update(snapshot.name for snapshot in parsed.resource.status.snapshots)
         for job in self.cluster.jobs.items.values():

@@ -20,7 +20,6 @@ from gitmcp.errors import (
     StoreUnavailable,
     as_gitmcp_error,
 )
-from gitmcp.github.ledger import QuotaConsumer
 from gitmcp.indexing.task import IndexResult
 from gitmcp.resources.repo import GitMcpRepo
 from gitmcp.sources.credentials import Anonymous, Credential, from_secret
@@ -47,6 +46,8 @@ _API_RETRY = 5.0
 
 @dataclass(frozen=True)
 class RepoReconciler:
+    """Carries out what `decide` chooses for a `GitMcpRepo`, and reports its status."""
+
     kube: KubeClient
     cluster: ClusterState
     tracker: RepoTracker
@@ -150,7 +151,7 @@ class RepoReconciler:
         ):
             lifecycle.continue_trace(traceparent())
             try:
-                source_state = await self.source_checker.check(
+                state = await self.source_checker.check(
                     lifecycle, await self._credential(repo, tracked)
                 )
             except KubeError:
@@ -160,7 +161,7 @@ class RepoReconciler:
             except Exception as error:
                 lifecycle.check_failed(as_gitmcp_error(error), time.time())
             else:
-                lifecycle.check_succeeded(source_state, time.time())
+                lifecycle.check_succeeded(state, time.time())
         tracked.handled = asked
 
     async def _start(self, repo: GitMcpRepo, tracked: TrackedRepo, step: IndexStep) -> None:
@@ -174,20 +175,19 @@ class RepoReconciler:
             if not error.is_refusal:
                 raise
             message = f"Kubernetes refused the index Job: {error}. Check the chart's jobs values."
-            tracked.lifecycle.indexed(
-                task, IndexResult.failure(IndexingFailed.__name__, message), time.time()
-            )
+            tracked.lifecycle.indexed(task, IndexResult.of(IndexingFailed(message)), time.time())
 
     async def _collect(self, key: str, tracked: TrackedRepo, job: IndexJob) -> None:
         assert job.task is not None
         result, lifecycle = await self.runner.result(job), tracked.lifecycle
         if not lifecycle.spec.secret_ref:
-            consumer = QuotaConsumer(lifecycle.tenant, job.task.declared)
             try:
-                async with self.anonymous_git.reviewed(lifecycle.spec, consumer, job.needs_secret):
+                async with self.anonymous_git.reviewed(
+                    lifecycle.spec, lifecycle.consumer, job.needs_secret
+                ):
                     result.or_raise()
             except GitMcpError as error:
-                result = IndexResult.failure(error.reason, str(error))
+                result = IndexResult.of(error)
         lifecycle.indexed(job.task, result, time.time())
         # The Job goes last: until the status has its result, it is the only record of it.
         await self._report(key)
@@ -202,14 +202,12 @@ class RepoReconciler:
             try:
                 credential = await self._credential(repo, tracked)
                 for_git = await self.source_checker.for_git(
-                    lifecycle.spec, credential, QuotaConsumer(lifecycle.tenant, job.task.declared)
+                    lifecycle.spec, credential, lifecycle.consumer
                 )
             except KubeError:
                 raise
             except GitMcpError as error:
-                lifecycle.indexed(
-                    job.task, IndexResult.failure(error.reason, str(error)), time.time()
-                )
+                lifecycle.indexed(job.task, IndexResult.of(error), time.time())
                 await self.runner.remove(job)
                 return 0
             await self.runner.give_secret(job, for_git)

@@ -21,6 +21,8 @@ _TIMES_EVERY = 3600
 
 
 class ConditionDraft(NamedTuple):
+    """A condition before it has its times."""
+
     type: str
     status: Literal["True", "False"]
     reason: str

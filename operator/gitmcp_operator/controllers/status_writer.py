@@ -20,6 +20,8 @@ _NORMAL = ("Succeeded", "Suspended")
 
 
 class StatusWriter:
+    """Patches statuses, and posts an Event when readiness changes."""
+
     def __init__(
         self, kube: KubeClient, cluster: ClusterState, registry: CollectorRegistry
     ) -> None:

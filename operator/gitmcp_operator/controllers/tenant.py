@@ -22,6 +22,8 @@ _SECRETS_EVERY = 10.0
 
 @dataclass(frozen=True)
 class TenantReconciler:
+    """Publishes every `GitMcpTenant`, and reports its status."""
+
     kube: KubeClient
     cluster: ClusterState
     tracker: RepoTracker

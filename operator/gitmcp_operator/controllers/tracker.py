@@ -25,6 +25,8 @@ RECONCILE_AT = f"{GROUP}/reconcile-at"
 
 @dataclass
 class TrackedRepo:
+    """An admitted repository's lifecycle, and its check in progress."""
+
     lifecycle: Lifecycle
     handled: str | None
     """The last reconcile-now annotation whose check has ended."""
@@ -39,6 +41,8 @@ class TrackedRepo:
 
 
 class RepoTracker:
+    """Keeps a lifecycle and a catalog record for each admitted repository."""
+
     def __init__(self, cluster: ClusterState, catalog: Catalog, settings: OperatorSettings) -> None:
         self._cluster, self._catalog, self._settings = cluster, catalog, settings
         self.grace = durations.seconds(settings.grace_period)

@@ -1,4 +1,4 @@
-"""Kopf's part: watching resources and Jobs, and feeding what it sees into the mirrors.
+"""Kopf's part: watching resources and Jobs, and feeding what it sees into the informers.
 
 Only event handlers are used. Kopf's change handlers and timers would add a finalizer and write
 their progress to each resource, and a thousand unchanged repositories should cost no write.
@@ -27,6 +27,8 @@ _ALL_EVERY = 60
 
 
 class Watcher:
+    """Feeds the informers from watches, and from lists in case a watch is broken."""
+
     def __init__(self, kube: KubeClient, cluster: ClusterState, settings: OperatorSettings) -> None:
         self._kube, self._cluster, self._settings = kube, cluster, settings
         self._tenants_listed = -math.inf

@@ -27,6 +27,8 @@ _LAPSE_CHECK = 2.0
 
 @dataclass(frozen=True)
 class WorkRequestHandler:
+    """Takes gateways' requests from Redis, and expires on-demand resources."""
+
     work_requests: RedisWorkRequestQueue
     kube: KubeClient
     cluster: ClusterState

@@ -48,7 +48,7 @@ async def _paced_run(
         async with source_checker.backoff_on_429(task.spec, credential):
             return run_index(task, source, store, settings).or_raise()
     except GitMcpError as error:
-        return IndexResult.failure(error.reason, str(error))
+        return IndexResult.of(error)
     finally:
         store.close()
         if redis:

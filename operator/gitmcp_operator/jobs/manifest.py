@@ -26,6 +26,8 @@ _CREDENTIAL_KEY = "credential"
 
 @dataclass(frozen=True)
 class IndexJob:
+    """What the operator reads from a Job."""
+
     name: str
     uid: str
     repo_key: str

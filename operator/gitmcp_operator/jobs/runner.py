@@ -29,6 +29,8 @@ _KEPT = 3600
 
 
 class JobRunner:
+    """Hands out Job slots, and creates and removes Jobs with their Secrets."""
+
     def __init__(
         self, kube: KubeClient, jobs: Informer[IndexJob], settings: OperatorSettings
     ) -> None:
@@ -61,7 +63,7 @@ class JobRunner:
         return True
 
     def defer(self, key: str) -> None:
-        """It keeps its place in the line, and others pass it until it asks for its turn again."""
+        """It keeps its place in the queue, and others pass it until it asks for a slot again."""
         self._deferred.add(key)
 
     def dequeue(self, key: str) -> None:
@@ -69,7 +71,7 @@ class JobRunner:
         self._deferred.discard(key)
 
     def wake_next(self, done: str) -> None:
-        """After each reconcile, since any may have freed a place or left the line."""
+        """After each reconcile, since any may have freed a slot or left the queue."""
         self._starting.pop(done, None)
         if (key := self._next()) is not None:
             self.on_slot_free(key)

@@ -7,6 +7,8 @@ from typing import Protocol
 
 
 class Running(Protocol):
+    """A Job that holds a slot."""
+
     @property
     def tenant(self) -> str: ...
 
@@ -16,6 +18,8 @@ class Running(Protocol):
 
 @dataclass(frozen=True)
 class SlotRequest:
+    """A repository's wait for a Job slot."""
+
     tenant: str
     slow: bool
     """It embeds a whole repository, which takes minutes."""
@@ -30,7 +34,7 @@ def next_to_start(
 ) -> str | None:
     """The tenant with the fewest Jobs, then the one served longest ago; its quick work first.
 
-    One place is kept from slow Jobs, so that a new commit never waits minutes for its turn.
+    One slot is reserved for quick Jobs, so that a new commit never waits minutes for one.
     """
     running = list(running)
     if len(running) >= cap:

@@ -24,6 +24,8 @@ _LONGEST_PAUSE = 5
 
 @dataclass(frozen=True)
 class Kind:
+    """A kind of object, and its paths in the API."""
+
     api: str
     plural: str
 
@@ -40,6 +42,8 @@ CRDS = Kind("apiextensions.k8s.io/v1", "customresourcedefinitions")
 
 
 class KubeError(GitMcpError):
+    """A failed call to the API server."""
+
     def __init__(self, status: int, message: str, cause: str = "") -> None:
         super().__init__(message)
         self.status = status
@@ -59,6 +63,8 @@ def _pause_as_told(state: RetryCallState) -> float:
 
 
 class KubeClient:
+    """Gets, lists, creates, patches and deletes objects."""
+
     def __init__(self, api: Any) -> None:
         self._api = api
         self.configuration = api.configuration

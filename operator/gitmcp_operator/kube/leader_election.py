@@ -19,6 +19,8 @@ log = logging.getLogger(__name__)
 
 
 class Lease:
+    """Acquires, renews and releases the leader's Lease."""
+
     def __init__(self, kube: KubeClient, settings: OperatorSettings) -> None:
         self._kube = kube
         self._namespace, self._name = settings.namespace, settings.release

@@ -16,6 +16,8 @@ _LONGEST_RETRY = 30
 
 
 class WorkQueue:
+    """A queue of keys to reconcile, without duplicates and with backoff."""
+
     def __init__(self, reconcile: Callable[[str], Awaitable[float]]) -> None:
         """`reconcile` returns when it wants to run again, in seconds since the epoch."""
         self._reconcile = reconcile

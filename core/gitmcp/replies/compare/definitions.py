@@ -22,6 +22,8 @@ _MATCHES: tuple[Callable[[PublicDefinition], Hashable], ...] = (
 
 @dataclass(frozen=True)
 class Changes:
+    """The definitions that were removed, changed, moved and added."""
+
     removed: list[PublicDefinition]
     changed: list[Pair]
     moved: list[Pair]

@@ -9,6 +9,8 @@ _ROOM_FOR_THE_COUNT = len(" (first 1000000 of 1000000)")
 
 
 class Row(NamedTuple):
+    """One item of a comparison."""
+
     path: str
     text: str
     citation: Citation | None = None
@@ -16,6 +18,8 @@ class Row(NamedTuple):
 
 @dataclass
 class Part:
+    """One headed list of a comparison, and how much of it is shown."""
+
     title: str
     share: float
     """Of the budget, kept for this part however long the ones before it are."""

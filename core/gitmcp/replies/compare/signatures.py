@@ -63,6 +63,8 @@ class Shape:
 
 @dataclass(frozen=True)
 class Difference:
+    """Two signatures as they are shown, and whether the change may break callers."""
+
     before: str
     after: str
     removed: list[str]

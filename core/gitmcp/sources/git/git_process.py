@@ -51,6 +51,8 @@ class GitFailed(Exception):
 
 
 class Git:
+    """Runs git in a scratch folder, with one credential's environment."""
+
     def __init__(self, environment: dict[str, str], scratch: Path) -> None:
         self._environment = environment
         self.scratch = scratch

@@ -29,6 +29,8 @@ def split_among(tree: str, names: Container[str]) -> tuple[str, str] | None:
 
 @dataclass
 class Refs:
+    """The default branch, the branches and the tags, each with its commit."""
+
     head: Revision | None = None
     branches: dict[str, str] = field(default_factory=dict)
     tags: dict[str, str] = field(default_factory=dict)

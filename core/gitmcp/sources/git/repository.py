@@ -20,6 +20,8 @@ _WANTED_REFS = ("HEAD", "refs/heads/*", "refs/tags/*")
 
 
 class GitRepository(ABC):
+    """What remote and local repositories share: resolving a ref, and reading a tree."""
+
     def __init__(self, url: str, timeout: float) -> None:
         self._url = url
         self.name = url.rstrip("/").rpartition("/")[2].removesuffix(".git")
@@ -63,6 +65,8 @@ class GitRepository(ABC):
 
 
 class RemoteRepository(GitRepository):
+    """A repository on a host, of which one commit is fetched at a time."""
+
     def __init__(self, url: str, credential: GitCredential, timeout: float, max_bytes: int) -> None:
         super().__init__(url, timeout)
         self._max_bytes = max_bytes
@@ -136,6 +140,8 @@ class RemoteRepository(GitRepository):
 
 
 class LocalRepository(GitRepository):
+    """A repository on this machine, read in place."""
+
     @staticmethod
     def is_at(folder: Path) -> bool:
         try:

@@ -38,10 +38,12 @@ _NO_PAGE = re.compile(
 )
 
 PageSink = Callable[[str, CrawledPage], None]
-"""Is given each page's stored path, and the visit that holds its text."""
+"""Is given each page's stored path, and the page that holds its text."""
 
 
 class Crawl:
+    """One pass through a site, within its limits of pages, bytes and time."""
+
     def __init__(
         self,
         start: str,

@@ -13,6 +13,8 @@ ORIGINS_PATH = f"{RESERVED}origins.json"
 
 
 class Origin(NamedTuple):
+    """Where and when one page was read."""
+
     url: str
     read: str
     """When, as it is shown."""
@@ -21,6 +23,8 @@ class Origin(NamedTuple):
 
 @dataclass
 class Origins:
+    """Maps a site's stored paths to URLs, and back."""
+
     scope: SiteScope
     pages: dict[str, Origin] = field(default_factory=dict)
     """By stored path."""

@@ -23,6 +23,8 @@ _CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
 @dataclass(frozen=True, slots=True)
 class CrawledPage:
+    """What one URL gave."""
+
     url: str
     """After any redirects."""
     conditions: tuple[tuple[str, str], ...] = ()
@@ -39,7 +41,7 @@ class CrawledPage:
 
 
 class CrawlCache:
-    """Visits without their text. Every page links to the same menu, so links are kept as bits."""
+    """Pages without their text. All link to the same menu, so links are kept as bits."""
 
     def __init__(self) -> None:
         self._numbers: dict[str, int] = {}

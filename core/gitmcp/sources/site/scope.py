@@ -34,6 +34,8 @@ def canonical(url: str) -> str | None:
 
 @dataclass(frozen=True)
 class SiteScope:
+    """The URLs that belong to a site."""
+
     root: str
     """Canonical, and ending in a slash."""
 

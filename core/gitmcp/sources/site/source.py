@@ -31,6 +31,8 @@ _MOSTLY_REPEATED = 0.8
 
 
 class Site:
+    """Crawls a site, and doubts a crawl that finds much less than the last."""
+
     def __init__(self, url: str, policy: UrlPolicy, max_pages: int, served: str = "") -> None:
         self._url, self._policy, self._max_pages = url, policy, max_pages
         self._version = served

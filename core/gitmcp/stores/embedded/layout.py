@@ -47,19 +47,9 @@ _DECODER = json.JSONDecoder()
 
 
 def passage_to_row(passage: Passage) -> tuple[Any, ...]:
-    return (
-        passage.id,
-        passage.path,
-        passage.corpus,
-        passage.role,
-        passage.start,
-        passage.first_line,
-        passage.last_line,
-        passage.text,
-        _stored(passage.trail),
-        _stored(passage.symbols),
-        passage.partial,
-    )
+    place = passage.path, passage.corpus, passage.role, passage.start
+    lines, labels = (passage.first_line, passage.last_line), (passage.trail, passage.symbols)
+    return passage.id, *place, *lines, passage.text, *map(_stored, labels), passage.partial
 
 
 def passage_from_row(row: tuple[Any, ...]) -> Passage:

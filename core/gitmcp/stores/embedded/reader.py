@@ -1,7 +1,7 @@
 """Reading an embedded snapshot.
 
 BM25 is scored here and not by SQLite's FTS5, whose formula gives no weight to a term found in half
-of the chunks. That would rank small repositories badly, and differently from Weaviate.
+of the passages. That would rank small repositories badly, and differently from Weaviate.
 """
 
 import json
@@ -26,6 +26,8 @@ from gitmcp.stores.embedded.integrity import ChecksumVerifier
 
 
 class EmbeddedSnapshot:
+    """A `Snapshot` on SQLite and a mapped file of vectors."""
+
     def __init__(self, folder: Path) -> None:
         self._name = folder.name
         self._lock = threading.Lock()

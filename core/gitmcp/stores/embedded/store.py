@@ -12,6 +12,8 @@ from gitmcp.stores.embedded.writer import EmbeddedWriter
 
 
 class EmbeddedStore:
+    """A `Store` in a folder."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 

@@ -19,6 +19,8 @@ from gitmcp.stores.embedded.integrity import write_checksums
 
 
 class EmbeddedWriter:
+    """A `SnapshotWriter` that fills a folder and publishes it by a rename."""
+
     def __init__(self, destination: Path) -> None:
         self._destination = destination
         self._folder = destination.with_name(destination.name + layout.UNFINISHED)

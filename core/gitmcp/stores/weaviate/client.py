@@ -27,6 +27,8 @@ _CHANNEL_OPTIONS = [
 
 
 class Endpoint(NamedTuple):
+    """A host and port, with or without TLS."""
+
     address: str
     secure: bool
 
@@ -73,6 +75,8 @@ class Client:
 
 
 class Connector:
+    """Checks the settings, and opens clients from them."""
+
     def __init__(
         self,
         url: str,

@@ -26,6 +26,8 @@ _ALL_BUT_REFUSALS = range(404, 600)
 
 
 class Collection:
+    """Lists, adds and removes the collection's tenants."""
+
     def __init__(self, connection: Connection, replication: int) -> None:
         self.connection = connection
         self._replication = replication

@@ -17,6 +17,8 @@ T = TypeVar("T")
 
 
 class Connection:
+    """Runs operations on a shared client, and translates their errors."""
+
     def __init__(self, connector: Connector) -> None:
         self._connector = connector
         self._lock = threading.Lock()

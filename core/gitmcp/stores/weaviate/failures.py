@@ -22,6 +22,8 @@ class Absent(Exception):
 
 
 class CapExceeded(Exception):
+    """A search asked for more results than the server allows."""
+
     def __init__(self, cap: int) -> None:
         self.cap = cap
 

@@ -1,6 +1,6 @@
 """The objects of a snapshot's tenant.
 
-A chunk is one object. All else is a blob, which is compressed and cut into parts. Ids follow from
+A passage is one object. All else is a blob, which is compressed and cut into parts. Ids follow from
 names, so nothing has to be listed, a repeated write is harmless, and a missing object is noticed.
 """
 
@@ -43,12 +43,16 @@ _NAMESPACE = UUID("6d0c1f0e-8f5b-4c57-9a53-1b7e3c2a9d41")
 
 
 class Record(NamedTuple):
+    """One object to write."""
+
     id: str
     properties: dict[str, Any]
     vector: Vector | None = None
 
 
 class CorpusSummary(BaseModel):
+    """The counts of one corpus that BM25 needs."""
+
     chunks: int = 0
     terms: int = 0
     vectors: int = 0

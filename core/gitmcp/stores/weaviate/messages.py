@@ -44,6 +44,8 @@ def by_vector(vector: Vector) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Search:
+    """One search of a tenant, before it becomes a gRPC request."""
+
     properties: Sequence[str]
     filters: Sequence[Filter]
     limit: int

@@ -9,7 +9,7 @@ from cachetools import LRUCache
 
 from gitmcp.errors import SnapshotMissing
 from gitmcp.snapshot import Corpus, FileEntry, Manifest, Role, Vector
-from gitmcp.stores.base import Hit, Lexical, Nearest, Selection
+from gitmcp.stores.base import Hit, Lexical, Nearest, Searchable, Selection
 from gitmcp.stores.weaviate import layout, messages, vocabulary
 from gitmcp.stores.weaviate.failures import Absent
 from gitmcp.stores.weaviate.messages import Filter, Search, SearchResult, properties_of
@@ -23,7 +23,9 @@ _CACHED_PAGES = 32
 _VECTORS_PER_CALL = 500
 
 
-class WeaviateSnapshot:
+class WeaviateSnapshot(Searchable):
+    """A `Snapshot` in one tenant."""
+
     def __init__(self, tenant: TenantClient) -> None:
         self._tenant = tenant
         self._pages: LRUCache[str, bytes] = LRUCache(_CACHED_PAGES)
@@ -42,12 +44,6 @@ class WeaviateSnapshot:
         with self._reading():
             content = self._tenant.blobs([name]).get(name)
             return None if content is None else content.decode()
-
-    def lexical(self, terms: Sequence[str], selection: Selection, limit: int) -> list[Hit]:
-        return self.search([Lexical(terms, selection, limit)])[0]
-
-    def nearest(self, vector: Vector, selection: Selection, limit: int) -> list[Hit]:
-        return self.search([Nearest(vector, selection, limit)])[0]
 
     def search(self, requests: Sequence[Lexical | Nearest]) -> list[list[Hit]]:
         with self._reading():

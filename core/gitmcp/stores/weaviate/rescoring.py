@@ -16,8 +16,10 @@ EXTRA_CANDIDATES = 10
 
 
 class Bm25Query:
+    """A query's terms, weighted for the server and for scoring its candidates."""
+
     def __init__(self, frequencies: Mapping[str, int], corpus: CorpusSummary, objects: int) -> None:
-        """`frequencies` gives, for each term, the number of the corpus's chunks that hold it."""
+        """`frequencies` gives, for each term, the number of the corpus's passages that hold it."""
         self._average_length = corpus.terms / corpus.chunks
         self._weights = {term: idf(n, corpus.chunks) for term, n in frequencies.items()}
         self._corrections = {

@@ -15,6 +15,8 @@ from gitmcp.stores.weaviate.writer import WeaviateWriter
 
 
 class WeaviateStore:
+    """A `Store` in one multi-tenant collection."""
+
     def __init__(
         self,
         url: str,

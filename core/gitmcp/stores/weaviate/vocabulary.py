@@ -1,4 +1,4 @@
-"""How many chunks hold each term, in pages, so that a search loads only what it needs.
+"""How many passages hold each term, in pages, so that a search loads only what it needs.
 
 A page is searched as text: as a dict it would take ten times the memory.
 """

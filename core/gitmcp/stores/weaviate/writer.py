@@ -15,6 +15,8 @@ _BATCH_CHARACTERS = 2_000_000
 
 
 class WeaviateWriter:
+    """A `SnapshotWriter` that writes in batches, and the manifest last."""
+
     def __init__(self, tenant: TenantClient) -> None:
         self._tenant = tenant
         self._batch: list[layout.Record] = []

@@ -8,6 +8,7 @@ from unittest.mock import AsyncMock
 
 import pytest
 
+from gateway.ui.deployment import KEY, MAX_STEPS, MODEL_KEY, NARROW_KEY, PASSING_KEY
 from gitmcp.settings import Settings
 from gitmcp_gateway.chat.assistant import CALLS_PER_STEP
 from gitmcp_gateway.chat.completions import LONGEST_TEXT, ModelFailed, complete
@@ -16,7 +17,6 @@ from standins.chat_model import DONE, Unfinished, calls, passage, says, streamed
 from support.client import get, post
 from support.processes import eventually
 from support.web import Response
-from web.deployment import KEY, MAX_STEPS, MODEL_KEY, NARROW_KEY, PASSING_KEY
 
 SEARCH = ("search_widget_documentation", {"query": "set the timeout"})
 QUESTION = {"role": "user", "content": "How do I set a timeout?"}

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from gateway.ui.deployment import Deployment, pages_site
 from gitmcp.catalog.memory import Catalog
 from gitmcp.catalog.records import TenantRecord
 from gitmcp.catalog.replication import CatalogPublisher
@@ -15,7 +16,6 @@ from standins.chat_model import ScriptedModel
 from standins.github import GitHub
 from support.server import Server
 from support.web import WebServer
-from web.deployment import Deployment, pages_site
 
 PATIENCE = 60_000
 

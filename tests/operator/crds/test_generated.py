@@ -8,7 +8,7 @@ from gitmcp import errors
 from gitmcp_operator.crds.definitions import definitions
 from gitmcp_operator.crds.generate import generated
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 
 
 @pytest.mark.parametrize("path", generated())

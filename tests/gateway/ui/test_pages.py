@@ -7,10 +7,10 @@ import tomllib
 import pytest
 from bs4 import BeautifulSoup
 
-from gitmcp_gateway.ui.client_configs import KEY_PLACEHOLDER, setups
+from gateway.ui.deployment import KEY
+from gitmcp_gateway.ui.client_configs import KEY_PLACEHOLDER, client_configs
 from support.client import get, post
 from support.processes import eventually
-from web.deployment import KEY
 
 HTML = {"Accept": "text/html"}
 
@@ -90,7 +90,9 @@ def test_assets_are_public_and_revalidated(deployment):
 @pytest.mark.parametrize("needs_key", [False, True])
 def test_each_setup_is_valid_in_its_own_format(needs_key):
     url = "http://mcp.example/acme/widget?ref=v1"
-    texts = {setup.client: setup.text for setup in setups("widget", url, needs_key=needs_key)}
+    texts = {
+        setup.client: setup.text for setup in client_configs("widget", url, needs_key=needs_key)
+    }
     header = ["--header", f"Authorization: Bearer {KEY_PLACEHOLDER}"] if needs_key else []
 
     assert shlex.split(texts.pop("Claude Code"))[5:] == ["widget", url, *header]

@@ -412,7 +412,7 @@ def test_a_stalled_server_times_out_on_both_protocols(server, store, connect):
 @also_live
 def test_a_restart_between_calls_goes_unnoticed(server, store):
     snapshot = write(store)
-    with server.away():
+    with server.is_down():
         pass
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(snapshot.read, ["a.md"] * 16)) == ["text"] * 16
@@ -457,7 +457,7 @@ def test_the_stand_in_refuses_what_it_does_not_model(server):
 
 def test_the_stand_in_runs_as_the_servers_program_and_the_client_stays_quiet():
     environment = os.environ | {
-        "PYTHONPATH": str(Path(__file__).parents[1]),
+        "PYTHONPATH": str(Path(__file__).parents[2]),
         "GRPC_PORT": "0",
         "AUTHENTICATION_APIKEY_ENABLED": "true",
         "AUTHENTICATION_APIKEY_ALLOWED_KEYS": "a,r",

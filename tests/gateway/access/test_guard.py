@@ -17,16 +17,14 @@ from gitmcp.errors import InvalidInput
 from gitmcp.settings import Settings
 from gitmcp_gateway.access.guard import AccessRule
 from gitmcp_gateway.access.hosts import HostRules
-from gitmcp_gateway.access.rate_limit import RateLimiter
 from gitmcp_gateway.commands.key import create_key
 from gitmcp_gateway.endpoints import parse_endpoint
+from gitmcp_gateway.health import Health
 from gitmcp_gateway.http.app import create_app
-from gitmcp_gateway.http.middleware.context import ContextMiddleware
+from gitmcp_gateway.http.middleware.context import with_context
 from gitmcp_gateway.observability.audit_log import AuditLog
 from gitmcp_gateway.observability.recorder import CallRecorder
 from gitmcp_gateway.query.backend import Backend
-from gitmcp_gateway.query.service import QueryService
-from gitmcp_gateway.services import Services
 from gitmcp_gateway.standalone.declarations import declare
 from gitmcp_gateway.tools.arguments import schema_of
 from gitmcp_gateway.tools.toolsets import tools_of
@@ -126,24 +124,20 @@ def world(tmp_path_factory):
 
 
 @pytest.fixture
-def services(tmp_path):
+def app(tmp_path):
     settings = Settings(audit_log=tmp_path / "audit.log", data_dir=tmp_path)
-    backend = Backend.open(settings, None)
     with closing(AuditLog(settings)) as audit:
-        yield Services(
-            backend,
-            QueryService(backend, SimpleNamespace()),
+        yield create_app(
+            Backend.open(settings, None),
+            SimpleNamespace(),
             CallRecorder(audit, CollectorRegistry()),
-            RateLimiter(None),
-            HostRules(settings),
-            "http://127.0.0.1",
-            lambda: True,
-            lambda: 0,
+            HostRules(settings, "http://127.0.0.1"),
+            Health(lambda: True),
         )
 
 
 def route_table(app):
-    """Each method, path and rule. The front door answers OPTIONS before any route."""
+    """Each method, path and rule. The CORS middleware answers OPTIONS before any route."""
     for each in app.routes:
         for handler in getattr(each, "route_handlers", None) or [each.route_handler]:
             for method in set(getattr(handler, "http_methods", ["GET"])) - {"OPTIONS"}:
@@ -172,52 +166,51 @@ def call_every_tool(world, tenant_name, key, repository="acme/vault"):
                 yield tool, client.post("tools/call", {"name": tool.name, "arguments": arguments})
 
 
-def ask_in_process(app, services, method, path):
+def ask_in_process(app, method, path):
     async def ask():
-        transport = httpx.ASGITransport(ContextMiddleware(app, services))
+        transport = httpx.ASGITransport(with_context(app))
         async with httpx.AsyncClient(transport=transport) as http:
             return await http.request(method, f"http://127.0.0.1{path}")
 
     return asyncio.run(ask())
 
 
-def test_every_route_names_its_rule(services):
-    table = list(route_table(create_app(services)))
+def test_every_route_names_its_rule(app):
+    table = list(route_table(app))
 
     assert len(table) > 15
     assert [row for row in table if not isinstance(row[2], AccessRule)] == []
 
 
-def test_a_route_without_a_rule_is_noticed_and_refused(services):
+def test_a_route_without_a_rule_is_noticed_and_refused(app):
     @route("/forgotten")
     async def forgotten() -> str:
         return "marmalade"
 
-    app = create_app(services)
     app.register(forgotten)
 
-    reply = ask_in_process(app, services, "GET", "/forgotten")
+    reply = ask_in_process(app, "GET", "/forgotten")
 
     assert ("GET", "/forgotten", None) in route_table(app)
     assert (reply.status_code, reply.json()["error"]["data"]["reason"]) == (403, "NoAccessRule")
 
 
-def test_no_call_is_taken_that_could_not_be_audited(services, monkeypatch):
+def test_no_call_is_taken_that_could_not_be_audited(app, monkeypatch):
     monkeypatch.setattr("gitmcp_gateway.observability.audit_log.BACKLOG", 0)
 
-    reply = ask_in_process(create_app(services), services, "POST", "/docs")
+    reply = ask_in_process(app, "POST", "/docs")
 
     assert (reply.status_code, reply.json()["error"]["data"]["reason"]) == (503, "AuditStuck")
 
 
 @pytest.mark.parametrize("outsider", OUTSIDERS)
-def test_no_route_leaks(world, services, outsider):
+def test_no_route_leaks(world, app, outsider):
     key = OUTSIDERS[outsider]
     login = {"Authorization": f"Bearer {key}"} if key else {}
     call = {"name": "read_file", "arguments": {"path": "README.md"}}
     body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
     with httpx.Client(base_url=world.server.url, headers=login, timeout=60) as http:
-        for method, template, rule in route_table(create_app(services)):
+        for method, template, rule in route_table(app):
             for path in paths_for(template):
                 for headers in (ACCEPT, {"Accept": "text/html"}):
                     if method == "GET" and headers is ACCEPT:

@@ -6,13 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from standins.chat_model import Unfinished, calls, says
-from support.client import post
-from support.processes import eventually
-from support.repos import Repo
-from support.server import Server
-from support.web import Response
-from web.deployment import (
+from gateway.ui.deployment import (
     KEY,
     LONG_BRANCH,
     LONG_TENANT,
@@ -21,6 +15,12 @@ from web.deployment import (
     ODD_BRANCH,
     PASSING_KEY,
 )
+from standins.chat_model import Unfinished, calls, says
+from support.client import post
+from support.processes import eventually
+from support.repos import Repo
+from support.server import Server
+from support.web import Response
 
 SEARCH = "search_widget_documentation"
 
