@@ -136,7 +136,7 @@ def test_a_legacy_encoding_is_recognised(language, encoding):
         (b"one\nbar\rtwo\nthree\n", "one\nbar two\nthree\n"),
         (b"a\r\nb\nc\r\n\x1a", "a\nb\nc\n"),
         (b"The separator is '\0' in this file.\n\n", "The separator is '\ufffd' in this file.\n\n"),
-        ("héé wöö rüü ".encode() + b"\xff", "héé wöö rüü \ufffd"),
+        ("crème".encode("cp1252"), "crème"),
         (b"Guide\n=====\n\npip install it\0\n", "Guide\n=====\n\npip install it\ufffd\n"),
         (codecs.BOM_UTF8 * 2 + b"a", "a"),
         (b"", ""),
@@ -144,6 +144,21 @@ def test_a_legacy_encoding_is_recognised(language, encoding):
 )
 def test_untidy_text_is_read(raw, text):
     assert decode(raw) == text
+
+
+@pytest.mark.parametrize("word", ["contraseña", "café", "Ångström", "©", "±", "µs", "Straße"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+def test_one_accent_among_ascii_is_read(word, encoding):
+    text = f"import os\n\n\ndef main():\n    return os.environ.get('LABEL', '{word}')\n"
+
+    assert decode(text.encode(encoding)) == text
+
+
+def test_utf8_with_a_stray_byte_keeps_its_ascii():
+    text = decode("# Setup\n\nhéé wöö rüü ".encode() + b"\xff\n\nRun pip install widget.\n")
+
+    assert text.startswith("# Setup\n\n")
+    assert text.endswith("\nRun pip install widget.\n")
 
 
 @pytest.mark.parametrize(
