@@ -11,15 +11,17 @@ import subprocess
 import sys
 from pathlib import Path
 
+from support.programs import program
+
 _EVERY_PROTOCOL = 3
 _LINK_HEADER, _DNS_PORT = 14, 53
-_SETUP = "ip link set lo up && ip route add default dev lo src 127.0.0.1"
+_SETUP = ("link set lo up", "route add default dev lo src 127.0.0.1")
 
 
 def attempts_of(command, record: Path, env) -> list[str]:
     """`address:port` of each packet that was a name's look-up, or was meant for another host."""
-    isolated = ["unshare", "--map-root-user", "--net", sys.executable, __file__]
-    subprocess.run([*isolated, record, *command], env=env, check=True, timeout=300)
+    isolated = ["unshare", "--map-root-user", "--net", sys.executable, "-P", __file__]
+    subprocess.run([*isolated, program("ip"), record, *command], env=env, check=True, timeout=300)
     return json.loads(record.read_text())
 
 
@@ -31,8 +33,9 @@ def _destination(packet: bytes):
     return ipaddress.ip_address(address), int.from_bytes(packet[header + 2 : header + 4])
 
 
-def _record(record: str, command: list[str]) -> int:
-    subprocess.run(["sh", "-c", _SETUP], check=True)
+def _record(ip: str, record: str, command: list[str]) -> int:
+    for step in _SETUP:
+        subprocess.run([ip, *step.split()], check=True)
     attempts = set()
     with socket.socket(socket.AF_PACKET, socket.SOCK_RAW, socket.htons(_EVERY_PROTOCOL)) as raw:
         raw.settimeout(0.2)
@@ -51,4 +54,4 @@ def _record(record: str, command: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(_record(sys.argv[1], sys.argv[2:]))
+    sys.exit(_record(sys.argv[1], sys.argv[2], sys.argv[3:]))

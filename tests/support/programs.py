@@ -1,4 +1,4 @@
-"""Real programs for the tests, installed from conda-forge into `.tools/` on first use.
+"""Real programs for the tests, installed into `.tools/` on first use, most from conda-forge.
 
 `python -m support.programs [GROUP...]` installs them ahead of time.
 """
@@ -9,9 +9,10 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+
+from support import debian_packages
 
 TOOLS = Path(__file__).resolve().parents[2] / ".tools"
 
@@ -53,6 +54,7 @@ GROUPS = {
             ("etcd", "kube-apiserver", "kube-controller-manager", "kubectl", "helm"),
         ),
         Group("prometheus", ("prometheus==2.34.0",), ("prometheus",)),
+        Group("openssh", ("openssh==10.5p1",), ("ssh",)),
         Group("actionlint", ("actionlint==1.7.12",), ("actionlint",)),
     )
 }
@@ -60,8 +62,8 @@ GROUPS = {
 
 def program(name: str) -> Path:
     """The program's path. `npm` and `npx` also need that path's folder first on PATH."""
-    if name == "promtool":
-        return _promtool()
+    if name in debian_packages.PROGRAMS:
+        return _on_path_or_from_debian(name)
     for group in GROUPS.values():
         if name in group.programs:
             install(group)
@@ -69,22 +71,15 @@ def program(name: str) -> Path:
     raise LookupError(f"no group in {__file__} provides {name}")
 
 
-def _promtool() -> Path:
-    """conda-forge's Prometheus lacks it, so it is unpacked from Debian's, which needs no root."""
-    unpacked = TOOLS / "promtool"
-    if found := shutil.which("promtool") or shutil.which(unpacked):
-        return Path(found)
+def _on_path_or_from_debian(name: str) -> Path:
+    search = [os.environ["PATH"], "/usr/sbin", str(TOOLS / name / "bin")]
     TOOLS.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=TOOLS) as folder:
-        fetch = "apt-get download prometheus && dpkg-deb --extract prometheus_*.deb ."
-        fetched = subprocess.run(fetch, shell=True, cwd=folder, capture_output=True, text=True)
-        program = Path(folder, "usr/bin/promtool")
-        if not program.exists():
-            raise RuntimeError(
-                "promtool is not on PATH, and Debian's prometheus package did not give it. "
-                f"Install promtool, or on Debian run `apt-get update`.\n{fetched.stderr}"
-            )
-        return program.replace(unpacked)
+    with (TOOLS / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if found := shutil.which(name, path=os.pathsep.join(search)):
+            return Path(found)
+        debian_packages.unpack(name, TOOLS / name)
+    return TOOLS / name / "bin" / name
 
 
 def install(group: Group) -> None:
@@ -98,7 +93,8 @@ def install(group: Group) -> None:
         shutil.rmtree(group.prefix, ignore_errors=True)
         # The child shares the lock, so it stays held if this process is killed first.
         installer = subprocess.run(
-            [sys.executable, "-P", __file__, "--unpack", group.name],
+            [sys.executable, "-m", "support.programs", "--unpack", group.name],
+            cwd=Path(__file__).parents[1],
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,

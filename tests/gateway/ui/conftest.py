@@ -14,6 +14,7 @@ from gitmcp.catalog.replication import CatalogPublisher
 from gitmcp.redis.connection import RedisConnection
 from standins.chat_model import ScriptedModel
 from standins.github import GitHub
+from support.programs import program
 from support.server import Server
 from support.web import WebServer
 
@@ -55,17 +56,13 @@ def bare_gateway(redis_server):
 # Not for the session: Playwright's event loop would stay running under later tests' own.
 @pytest.fixture(scope="module")
 def browser():
-    program = shutil.which(os.environ.get("CHROMIUM") or "chromium")
-    if program is None:
-        pytest.fail(
-            "These tests need Chromium. Install it (apt-get install chromium), "
-            "or set CHROMIUM to its path.",
-            pytrace=False,
-        )
+    chromium = shutil.which(os.environ.get("CHROMIUM") or program("chromium"))
+    if chromium is None:
+        pytest.fail("CHROMIUM names no program. Correct it, or unset it.", pytrace=False)
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
         flags = ["--disable-gpu", "--disable-quic", "--no-proxy-server"]
-        launched = playwright.chromium.launch(executable_path=program, args=flags)
+        launched = playwright.chromium.launch(executable_path=chromium, args=flags)
         yield launched
         launched.close()
 

@@ -37,7 +37,7 @@ def _path(*programs):
 def pull(reference: str, image_env: dict[str, str], weaviate: str | None = None) -> Image:
     match reference.partition("@")[0].rpartition("/")[2].partition(":")[0]:
         case "gitmcp-platform":
-            path = _path(sys.executable, shutil.which("git"))
+            path = _path(sys.executable, program("ssh"), shutil.which("git"))
             return Image({"PATH": path, "PYTHONUNBUFFERED": "1", **image_env})
         case "redis":
             return Image({"PATH": _path(program("redis-server"))})
