@@ -34,7 +34,7 @@ lint: $(SETUP) ## Check style, types and the import rule
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-format: $(SETUP) ## Mend what ruff can
+format: $(SETUP) ## Apply the fixes and formatting that ruff can make
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 

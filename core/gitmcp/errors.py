@@ -1,7 +1,7 @@
 """Every failure that a person is meant to read.
 
 The message is one line that names the cause and the remedy. The class name is a stable reason,
-which reaches conditions and the JSON API. `permanent` marks what a retry cannot mend.
+which reaches conditions and the JSON API. `permanent` marks what a retry cannot fix.
 Each derives directly from `GitMcpError`, which is how `error_for` finds it by its reason.
 """
 

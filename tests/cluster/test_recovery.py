@@ -59,7 +59,7 @@ def test_an_operator_killed_mid_reconcile_picks_up_its_job(platform, caller):
 
 
 @on_each_store
-def test_a_job_killed_mid_write_is_run_again_and_its_half_is_swept(platform, caller):
+def test_a_job_killed_mid_write_is_run_again_and_its_partial_snapshot_is_deleted(platform, caller):
     with platform.store() as store:
         before = set(store.names())
         commit = push(platform, pages=700)

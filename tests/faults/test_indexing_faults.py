@@ -216,7 +216,7 @@ def test_two_servers_share_one_data_folder(serve_widget, widget, tmp_path):
     assert one.errors + other.errors == []
 
 
-def test_what_an_earlier_run_served_on_demand_is_swept_once_idle(serve, github, widget, tmp_path):
+def test_what_an_earlier_run_served_on_demand_is_deleted_once_idle(serve, github, widget, tmp_path):
     earlier = serve(**github.settings)
     assert not earlier.client("acme/widget").search("gadget").is_error
     earlier.stop()

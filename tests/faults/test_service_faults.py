@@ -109,7 +109,7 @@ def test_a_gateway_with_no_catalog_yet_is_not_ready_and_refuses(redis_server):
         gateway.stop()
 
 
-def test_a_store_that_fails_stalls_or_comes_back_empty_gives_clear_errors_and_heals(
+def test_a_store_that_fails_stalls_or_comes_back_empty_gives_clear_errors_and_recovers(
     serve_widget, widget
 ):
     with WeaviateDouble() as double:
@@ -117,7 +117,7 @@ def test_a_store_that_fails_stalls_or_comes_back_empty_gives_clear_errors_and_he
             weaviate_url=double.url, weaviate_grpc_url=double.grpc_url, weaviate_timeout="4s"
         )
         with widget.watched_through(server) as caller:
-            for fault in (double.failing, double.stalled, double.is_down):
+            for fault in (double.failing, double.stalled, double.away):
                 caller.errors.clear()
                 with fault():
                     assert "Weaviate" in eventually(lambda: caller.errors, "an error")[0]

@@ -72,7 +72,7 @@ def test_a_volume_that_one_node_recovery_has_rewritten_starts_without_it(tmp_pat
         with store_on(node) as store:
             write(store)
             for address, recovery in ("127.0.0.2", "true"), ("127.0.0.3", None):
-                with server.is_down():
+                with server.away():
                     node.variables["CLUSTER_ADVERTISE_ADDR"] = address
                     node.variables["RAFT_ENABLE_ONE_NODE_RECOVERY"] = recovery
             assert store.open("one").read("a.md") == write(store, "two").read("a.md") == "text"

@@ -41,7 +41,7 @@ metadata: {{- include "gitmcp.metadata" $self | nindent 2 }}
 spec:
   replicas: 1
   serviceName: {{ include "gitmcp.name" $self }}
-  # Otherwise a Pod that never became ready would block the upgrade that mends it.
+  # Otherwise a Pod that never became ready would block the upgrade that fixes it.
   podManagementPolicy: Parallel
   selector:
     matchLabels: {{- include "gitmcp.selector" $self | nindent 6 }}

@@ -68,10 +68,7 @@ class SourceChecker:
         return await self._check(lifecycle, credential)
 
     async def _check(self, lifecycle: Lifecycle, credential: Credential) -> SourceState:
-        spec, consumer = (
-            lifecycle.spec,
-            lifecycle.consumer,
-        )
+        spec, consumer = (lifecycle.spec, lifecycle.consumer)
         pool, slots = ("/sites", self._crawl_slots) if spec.site else ("", self._slots)
         async with self._tenant_slots[lifecycle.tenant + pool]:
             for_git = await self.for_git(spec, credential, consumer)

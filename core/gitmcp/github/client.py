@@ -102,7 +102,7 @@ class GitHubClient:
         url = httpx.URL((base or self._base) + path)
         retrying = AsyncRetrying(
             retry=retry_if_exception_type(_TransientFailure),
-            wait=wait_exponential_jitter(0.2, jitter=0.4),
+            wait=wait_exponential_jitter(multiplier=0.2, jitter=0.4),
             stop=stop_after_attempt(attempts),
             reraise=True,
         )

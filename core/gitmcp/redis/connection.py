@@ -23,7 +23,7 @@ class RedisUnavailable(Exception):
     """Redis is down, stalled or full."""
 
     def as_error(self) -> Unavailable:
-        return Unavailable("The server cannot take on new work now: Redis is away. Try again soon.")
+        return Unavailable("The server cannot take on new work now: Redis is down. Try again soon.")
 
 
 class RedisConnection:
@@ -82,7 +82,7 @@ class RedisConnection:
         except self._failures as error:
             self._paused_until = time.monotonic() + _PAUSE_AFTER_FAILURE
             if not self.is_down:
-                log.warning("Redis is away (%s: %s)", type(error).__name__, str(error)[:120])
+                log.warning("Redis is down (%s: %s)", type(error).__name__, str(error)[:120])
             self.is_down = True
             # After a failover, idle connections lead to a replica or to nothing, and stay open.
             with suppress(*self._failures):

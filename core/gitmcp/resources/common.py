@@ -51,10 +51,14 @@ class ResourceModel(BaseModel):
         return given
 
 
-class Metadata(ResourceModel):
-    """The part of Kubernetes' object metadata that we read."""
+class ObservedModel(ResourceModel):
+    """What the cluster or a later release writes, so unknown names are no mistake."""
 
     model_config = ConfigDict(extra="ignore")
+
+
+class Metadata(ObservedModel):
+    """The part of Kubernetes' object metadata that we read."""
 
     name: str = Field(pattern=DNS_NAME, max_length=253)
     namespace: str = Field(default="default", pattern=DNS_LABEL)
@@ -89,3 +93,7 @@ class Condition(ResourceModel):
     """The generation of the spec that the condition describes."""
     last_transition_time: datetime
     """When the status last changed."""
+
+
+_BY_TYPE: dict[str, Any] = {"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"]}
+Conditions = Annotated[list[Condition], Field(json_schema_extra=_BY_TYPE)]

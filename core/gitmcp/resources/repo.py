@@ -8,10 +8,11 @@ from pydantic import AfterValidator, ConfigDict, Field, field_validator, model_v
 
 from gitmcp import durations
 from gitmcp.resources.common import (
-    Condition,
+    Conditions,
     Duration,
     Glob,
     Metadata,
+    ObservedModel,
     ResourceModel,
     SecretRef,
     cel,
@@ -150,10 +151,8 @@ class RepoSpec(ResourceModel):
         return self
 
 
-class PublishedSnapshot(ResourceModel):
+class PublishedSnapshot(ObservedModel):
     """A pointer to a snapshot, with what is needed to tell whether it is still current."""
-
-    model_config = ConfigDict(extra="ignore")
 
     name: str
     """The snapshot's name in the store."""
@@ -179,10 +178,8 @@ class PublishedSnapshot(ResourceModel):
     """The repository's most telling words, in at most 600 characters."""
 
 
-class Withdrawn(ResourceModel):
+class Withdrawn(ObservedModel):
     """Snapshots that are out of service, and kept for the grace period."""
-
-    model_config = ConfigDict(extra="ignore")
 
     snapshots: list[PublishedSnapshot]
     """What was served until the change."""
@@ -190,17 +187,12 @@ class Withdrawn(ResourceModel):
     """When the grace period ends."""
 
 
-class RepoStatus(ResourceModel):
+class RepoStatus(ObservedModel):
     """What the operator reports on a `GitMcpRepo`."""
-
-    model_config = ConfigDict(extra="ignore")
 
     observed_generation: int = 0
     """The last generation of the spec that was served, or found to be stalled; at first -1."""
-    conditions: list[Condition] = Field(
-        default=[],
-        json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"]},
-    )
+    conditions: Conditions = []
     """Ready, and while they hold, Reconciling and Stalled."""
     tenant: str | None = None
     """The tenant that claims this namespace."""

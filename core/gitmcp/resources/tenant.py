@@ -8,10 +8,11 @@ from pydantic import AwareDatetime, ConfigDict, Field, model_validator
 from gitmcp.errors import InvalidSecret
 from gitmcp.resources.common import (
     DNS_LABEL,
-    Condition,
+    Conditions,
     Duration,
     Glob,
     Metadata,
+    ObservedModel,
     ResourceModel,
     SecretRef,
     cel,
@@ -162,17 +163,12 @@ class TenantSpec(ResourceModel):
     """What the audit log records."""
 
 
-class TenantStatus(ResourceModel):
+class TenantStatus(ObservedModel):
     """What the operator reports on a `GitMcpTenant`."""
-
-    model_config = ConfigDict(extra="ignore")
 
     observed_generation: int = 0
     """The last generation of the spec that was published; at first -1."""
-    conditions: list[Condition] = Field(
-        default=[],
-        json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"]},
-    )
+    conditions: Conditions = []
     """Ready, and Stalled while the tenant needs a person."""
     endpoint: str | None = None
     """The URL under which the tenant's endpoints lie."""

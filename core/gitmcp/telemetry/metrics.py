@@ -1,10 +1,6 @@
 """The Prometheus registry, and its port."""
 
-from prometheus_client import (
-    CollectorRegistry,
-    ProcessCollector,
-    start_http_server,
-)
+from prometheus_client import CollectorRegistry, ProcessCollector, start_http_server
 from prometheus_client import disable_created_metrics as _disable_created_metrics
 
 from gitmcp.errors import InvalidInput

@@ -110,12 +110,7 @@ class Assistant:
             result = ToolResult(str(error), failed=True)
         citations = linked_citations(result, self._context, self._repos, self._settings.github_url)
         await self._emit(
-            {
-                "type": "result",
-                "text": result.text,
-                "failed": result.failed,
-                "citations": citations,
-            }
+            {"type": "result", "text": result.text, "failed": result.failed, "citations": citations}
         )
         return {"role": "tool", "tool_call_id": call.id, "content": result.text}
 

@@ -37,6 +37,10 @@ class CachedReply:
     """`hit`, `miss`, or empty if the cache is off."""
 
 
+_REPLY_FIELDS = tuple(Reply.__annotations__)
+"""A replica of another build, whose replies have other fields, shares no cache entry."""
+
+
 class QueryService:
     """Reads snapshots for tools, through the reply cache and the scheduler."""
 
@@ -71,7 +75,7 @@ class QueryService:
         budget -= len(notice)
         # A digest, so that no key holds a query's text.
         digest = hashlib.sha256(
-            repr((__version__, question, found.folder, budget)).encode()
+            repr((__version__, _REPLY_FIELDS, question, found.folder, budget)).encode()
         ).hexdigest()
         reply, outcome = None, ""
         if record.cache_ttl:

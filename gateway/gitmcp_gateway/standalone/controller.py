@@ -79,7 +79,7 @@ class StandaloneController:
         try:
             for reconciler in self.reconcilers.values():
                 reconciler.start()
-            swept = time.monotonic()
+            collected = time.monotonic()
             while True:
                 tenants = self._catalog.tenants.values()
                 shares = {t.name: t.spec.limits.github_share for t in tenants}
@@ -89,8 +89,8 @@ class StandaloneController:
                 await self._add_declared()
                 with suppress(StoreUnavailable):
                     await self._expire_on_demand()
-                    if time.monotonic() - swept > min(60, self.collector.grace / 4):
-                        swept = time.monotonic()
+                    if time.monotonic() - collected > min(60, self.collector.grace / 4):
+                        collected = time.monotonic()
                         await self.collector.collect(list(self.reconcilers.values()))
                         await self._expire_leftovers()
         finally:

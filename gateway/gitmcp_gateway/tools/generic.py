@@ -70,9 +70,7 @@ async def _search_all(
         }
         chosen = list(ready)
         if len(chosen) > SEARCHED_AT_ONCE:
-            chosen = await call.read(
-                lambda: shortlist(profiles, arguments.query, SEARCHED_AT_ONCE),
-            )
+            chosen = await call.read(lambda: shortlist(profiles, arguments.query, SEARCHED_AT_ONCE))
         used += [ready[name] for name in chosen]
         embedder = None if code else await queries.embedder([found.snapshot for found in used])
         stale = [name for name in chosen if queries.staleness(ready[name])]

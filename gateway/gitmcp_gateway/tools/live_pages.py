@@ -56,11 +56,7 @@ def count_call(call: Call) -> None:
 
 
 async def fetch_page(call: Call, url: httpx.URL, trusted: tuple[str, ...] = ()) -> WebPage:
-    settings, tenant, repos = (
-        call.settings,
-        call.caller.tenant,
-        call.repos,
-    )
+    settings, tenant, repos = (call.settings, call.caller.tenant, call.repos)
     closed = [SiteScope.around(site.location.lower()) for site in repos.hidden_sites(call.caller)]
 
     def extra_check(hop: httpx.URL) -> None:

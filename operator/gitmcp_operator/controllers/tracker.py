@@ -33,7 +33,7 @@ class TrackedRepo:
     asked: str | None
     check: asyncio.Task[None] | None = None
     secret_seen: int | None = None
-    """A hash of the Secret as last tried, to notice that it has been mended."""
+    """A hash of the Secret as last tried, to notice that it has changed."""
 
     @property
     def checking(self) -> bool:

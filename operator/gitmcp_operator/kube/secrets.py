@@ -47,7 +47,7 @@ class SecretCache:
     async def read(
         self, kube: KubeClient, namespace: str, name: str, *, polling: bool = False
     ) -> dict[str, str]:
-        """`polling` is for a Secret that was refused, and is read until it is mended."""
+        """`polling` is for a Secret that was refused, and is read until it is fixed."""
         key, now = (namespace, name), time.monotonic()
         if polling:
             self._polled[key] = True

@@ -86,10 +86,10 @@ def test_a_greedy_tenant_cannot_take_another_tenants_share(run, github, replicas
     github.api.quota = 20
     run(replicas[0].ledger.set_shares({"greedy": 1, "modest": 1}))
 
-    assert run(flood(replicas, "greedy", 60)) == {"Answer": 9, "QuotaSpent": 51}
+    assert run(flood(replicas, "greedy", 60)) == {"ApiResponse": 9, "QuotaSpent": 51}
     with pytest.raises(QuotaSpent, match=r"This tenant's share .* Try again at \d\d:"):
         run(replicas[0].request(ABSENT, QuotaConsumer("greedy")))
-    assert run(flood(replicas, "modest", 9)) == {"Answer": 9}
+    assert run(flood(replicas, "modest", 9)) == {"ApiResponse": 9}
     assert run(replicas[-1].request(ABSENT, QuotaConsumer("modest", declared=True))).status == 404
     assert len(github.api_requests) == 19
 
@@ -105,7 +105,7 @@ def test_nothing_is_sent_between_the_first_refusal_and_the_reset(
 
     after_the_reset = github.api.reset + 30
     monkeypatch.setattr(time, "time", lambda: after_the_reset)
-    assert run(flood(replicas, "team", 4)) == {"Answer": 4}
+    assert run(flood(replicas, "team", 4)) == {"ApiResponse": 4}
 
 
 def test_requests_that_wait_in_line_are_not_sent_after_a_refusal(run, github, client):
@@ -171,7 +171,7 @@ def test_a_tenants_own_token_has_a_quota_of_its_own(run, github, client):
 def test_a_server_without_quota_headers_is_not_limited(run, github, client):
     github.api.quota = None
 
-    assert run(flood([client], "team", 70)) == {"Answer": 70}
+    assert run(flood([client], "team", 70)) == {"ApiResponse": 70}
 
 
 def test_an_unchanged_answer_costs_no_quota(run, github, client):
@@ -204,12 +204,12 @@ def test_a_rename_is_followed_but_not_to_another_host(run, github, client):
 
 def test_the_ledger_holds_while_redis_is_away_and_after(run, github, connect, redis_server):
     github.api.quota, client = 10, connect(redis_server)
-    assert run(flood([client], "team", 4)) == {"Answer": 4}
+    assert run(flood([client], "team", 4)) == {"ApiResponse": 4}
     redis_server.stop()
-    assert run(flood([client], "team", 4)) == {"Answer": 4}
+    assert run(flood([client], "team", 4)) == {"ApiResponse": 4}
     redis_server.start()
 
-    assert run(flood([client], "team", 4)) == {"Answer": 1, "QuotaSpent": 3}
+    assert run(flood([client], "team", 4)) == {"ApiResponse": 1, "QuotaSpent": 3}
 
 
 def test_shares_are_restored_to_an_emptied_redis(run, github, connect, redis_server):
@@ -224,7 +224,7 @@ def test_shares_are_restored_to_an_emptied_redis(run, github, connect, redis_ser
         keeping.cancel()
 
     run(restore())
-    assert run(flood([connect(redis_server)], "greedy", 20))["Answer"] == 9
+    assert run(flood([connect(redis_server)], "greedy", 20))["ApiResponse"] == 9
 
 
 def life_of(name, settings):

@@ -61,9 +61,9 @@ def test_hits_for_a_quoted_text_do_not_pass_for_all(view):
         lambda view: path_within(view, "lib", "engine/src"),
     ],
 )
-def test_a_submodule_is_called_one(view, policy):
+def test_a_submodule_is_called_one(view, reach):
     with pytest.raises(FileNotFound, match=r"`lib/engine`.*submodule.*another repository"):
-        policy(view)
+        reach(view)
 
 
 def test_a_folder_lists_its_submodule(view):

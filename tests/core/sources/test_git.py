@@ -220,8 +220,8 @@ def test_a_redirect_that_leads_to_no_repository_is_explained(github, location, e
 def test_a_hung_listing_advises_the_setting_only_if_that_can_help(
     monkeypatch, git_timeout, advised
 ):
-    for module in ("git", "git_process"):
-        monkeypatch.setattr(f"gitmcp.sources.{module}.LONGEST_LISTING", 1)
+    for module in ("repository", "git_process"):
+        monkeypatch.setattr(f"gitmcp.sources.git.{module}.LONGEST_LISTING", 1)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         spec = RepoSpec(repository="a/b", url=f"http://127.0.0.1:{silent.getsockname()[1]}/b.git")
         source = open_source(spec, Anonymous(), Settings.load(git_timeout=git_timeout))

@@ -68,7 +68,8 @@ def view_of(url, folder):
 
 
 def urlset(*urls, tag="urlset"):
-    return f"<{tag}>{''.join(f'<url><loc>{url}</loc></url>' for url in urls)}</{tag}>"
+    entry = "sitemap" if tag == "sitemapindex" else "url"
+    return f"<{tag}>{''.join(f'<{entry}><loc>{url}</loc></{entry}>' for url in urls)}</{tag}>"
 
 
 @pytest.mark.parametrize("start", ["/docs/", "/docs", "/docs/usage.html"])
@@ -240,11 +241,11 @@ def test_a_removed_page_goes_at_once(site):
         assert {file.path for file in tree.files} == STORED - {"faq.md"}
 
 
-def test_an_abandoned_check_reads_no_further(site):
+def test_a_cancelled_check_reads_no_further(site):
     source = source_of(f"{site.url}/docs/")
-    site.files["/docs/llms.txt"] = lambda: source.abandon() or Response("", 404)
+    site.files["/docs/llms.txt"] = lambda: source.cancel() or Response("", 404)
 
-    with pytest.raises(SourceUnreachable, match="called off"):
+    with pytest.raises(SourceUnreachable, match="cancelled"):
         source.resolve(None)
     assert "/docs/faq" not in site.paths
 

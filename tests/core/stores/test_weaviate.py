@@ -23,7 +23,7 @@ from gitmcp.stores.embedded import EmbeddedStore
 from gitmcp.stores.weaviate import WeaviateStore, layout
 from standins.weaviate import Access, WeaviateDouble
 from standins.weaviate.cluster import STARTING
-from standins.weaviate.refusals import HttpError
+from standins.weaviate.refusals import Refusal
 from standins.weaviate.shard import Shard
 from support.passages import DOCS, EAST, ids, manifest, passage, write
 from support.tls import certificate
@@ -132,7 +132,7 @@ def test_a_failed_search_does_not_repeat_its_words(store, monkeypatch):
     snapshot = write(store, passages=[passage(0, words[0])])
 
     def refuse(self, name, query, allowed):
-        raise HttpError(f"cannot search for {query}")
+        raise Refusal(f"cannot search for {query}")
 
     monkeypatch.setattr(Shard, "bm25", refuse)
     with pytest.raises(StoreUnavailable, match="failed a search") as caught:
@@ -311,7 +311,7 @@ def test_a_starting_node_is_no_sign_of_loss_though_another_answers_the_probe(
     snapshot = write(store)
 
     def starting(name):
-        raise HttpError(f"could not find class {name} in schema")
+        raise Refusal(f"could not find class {name} in schema")
 
     monkeypatch.setattr(server.cluster, "searched", starting)
     with pytest.raises(StoreUnavailable, match="is starting"):
@@ -354,7 +354,7 @@ def test_a_limit_of_the_server_is_named_with_its_remedy(server, store, monkeypat
     snapshot = write(store)
 
     def refuse(name):
-        raise HttpError(said)
+        raise Refusal(said)
 
     monkeypatch.setattr(server.cluster, "searched", refuse)
     with pytest.raises(StoreUnavailable, match=remedy):
@@ -412,7 +412,7 @@ def test_a_stalled_server_times_out_on_both_protocols(server, store, connect):
 @also_live
 def test_a_restart_between_calls_goes_unnoticed(server, store):
     snapshot = write(store)
-    with server.is_down():
+    with server.away():
         pass
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(snapshot.read, ["a.md"] * 16)) == ["text"] * 16

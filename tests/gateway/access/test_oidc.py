@@ -13,6 +13,7 @@ from mcp.client.oauth import BrowserAuth
 from gitmcp.errors import AuthenticationFailed, Unavailable
 from gitmcp.resources.tenant import Oidc
 from gitmcp_gateway.access import oidc
+from gitmcp_gateway.caller import Caller
 from standins.identity import OAUTH_DISCOVERY, IdentityProvider
 from support.client import get
 from support.repos import Repo
@@ -159,9 +160,12 @@ def verify(own_provider):
     """Checks tokens at once, and gives each one's caller or error."""
     verifier = oidc.OidcVerifier()
 
+    async def caller_of(token, rules):
+        return Caller(None, *await verifier.verify(token, rules, [AUDIENCE]))
+
     async def check(tokens, fields):
         rules = Oidc.model_validate({"issuer": own_provider.issuer} | fields)
-        checks = (verifier.verify(token, rules, [AUDIENCE]) for token in tokens)
+        checks = (caller_of(token, rules) for token in tokens)
         return await asyncio.gather(*checks, return_exceptions=True)
 
     with asyncio.Runner() as runner:

@@ -107,7 +107,7 @@ def test_an_answer_that_waits_for_its_model_ends_too_and_hangs_up(start, model):
     assert answer.abandoned.wait(60)
 
 
-def test_manifests_that_stay_broken_close_their_tenants_until_they_are_mended(start, tmp_path):
+def test_manifests_that_stay_broken_close_their_tenants_until_they_are_fixed(start, tmp_path):
     server, file = start(access_max_age="2s"), tmp_path / "team.yaml"
     good = file.read_text()
 

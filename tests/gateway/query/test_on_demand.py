@@ -142,7 +142,7 @@ def test_a_private_repository_reads_as_an_absent_one_and_misses_are_remembered(s
     assert not {"acme/secret", "acme/absent"} & set(server.repos())
 
 
-def test_a_repository_that_turns_private_is_shut_at_its_next_check(server, github):
+def test_a_repository_that_turns_private_is_revoked_at_its_next_check(server, github):
     github.create("acme/turning", FILES)
     client = served(server, "acme/turning")
     github.hosted["acme/turning"].private = True

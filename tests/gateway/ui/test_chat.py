@@ -13,7 +13,7 @@ from gitmcp.settings import Settings
 from gitmcp_gateway.chat.assistant import CALLS_PER_STEP
 from gitmcp_gateway.chat.completions import LONGEST_TEXT, ModelFailed, complete
 from gitmcp_gateway.chat.conversation import LIMITS
-from standins.chat_model import DONE, Unfinished, calls, passage, says, streamed
+from standins.chat_model import DONE, Unfinished, calls, chunk, says, streamed
 from support.client import get, post
 from support.processes import eventually
 from support.web import Response
@@ -144,7 +144,7 @@ def test_calls_without_an_index_and_replies_without_a_stream_are_understood(depl
     function = {"name": SEARCH[0], "arguments": json.dumps(SEARCH[1])}
     pieces = [{"id": name, "function": function, "extra_content": {"signed": 1}} for name in "ab"]
     whole = {"choices": [{"message": {"content": "Whole."}, "finish_reason": "stop"}]}
-    events = chat(deployment, streamed([passage("stop", tool_calls=pieces)]), Response(whole))
+    events = chat(deployment, streamed([chunk("stop", tool_calls=pieces)]), Response(whole))
 
     echoed = deployment.model.asked[1]["messages"][2]["tool_calls"]
     assert echoed == [piece | {"type": "function"} for piece in pieces]
@@ -153,8 +153,8 @@ def test_calls_without_an_index_and_replies_without_a_stream_are_understood(depl
 
 def test_a_model_gets_its_extra_fields_and_its_reasoning_back(deployment):
     call = {"id": "a", "function": {"name": SEARCH[0], "arguments": json.dumps(SEARCH[1])}}
-    thoughts = [passage(reasoning_content=part) for part in ("Let me ", "search.")]
-    first_turn = streamed([*thoughts, passage("tool_calls", tool_calls=[call]), DONE])
+    thoughts = [chunk(reasoning_content=part) for part in ("Let me ", "search.")]
+    first_turn = streamed([*thoughts, chunk("tool_calls", tool_calls=[call]), DONE])
 
     chat(deployment, first_turn, says("Done."), model="large")
     asked = deployment.model.asked[1]
@@ -177,7 +177,7 @@ def test_keep_alives_do_not_pass_for_an_answer(deployment, monkeypatch):
 
 
 def test_an_endless_answer_is_cut(deployment):
-    done = chat(deployment, streamed(iter(lambda: passage(content="word " * 999), None)))[-1]
+    done = chat(deployment, streamed(iter(lambda: chunk(content="word " * 999), None)))[-1]
 
     assert (len(done["text"]), done["cut"]) == (LONGEST_TEXT, True)
 
@@ -189,14 +189,14 @@ def test_an_endless_answer_is_cut(deployment):
         (Response("", 429), "Try again later"),
         (Response("", 307, {"Location": "/v1/chat/completions"}), "HTTP 307"),
         (Response("<html>Sign in</html>"), "not a chat completion"),
-        (streamed([passage(content="Half")]), "broke off"),
+        (streamed([chunk(content="Half")]), "broke off"),
         (streamed([f'data: {{"error": "{MODEL_KEY}"}}\n\n'.encode()]), "reported an error"),
         (streamed([DONE]), "empty answer"),
         (Response("", 402), "out of credit"),
         (Response("", 413), "Start a new chat"),
         (Response("", 422), "GITMCP_CHAT_EXTRA_BODY"),
-        (streamed([passage(content="Half"), passage("content_filter"), DONE]), "content filter"),
-        (streamed([passage("content_filter"), DONE]), "content filter"),
+        (streamed([chunk(content="Half"), chunk("content_filter"), DONE]), "content filter"),
+        (streamed([chunk("content_filter"), DONE]), "content filter"),
     ],
 )
 def test_a_failure_of_the_model_is_one_clear_line(deployment, turn, said):

@@ -17,10 +17,7 @@ _RELEASE = re.compile(r"([#=]+ *(\w+ )?)?\[?(version |release )?v?\d+\.\d+", re.
 
 
 def new_entries(
-    view: SnapshotView,
-    other: SnapshotView,
-    paths: list[str],
-    wanted: Callable[[str], bool] | None,
+    view: SnapshotView, other: SnapshotView, paths: list[str], wanted: Callable[[str], bool] | None
 ) -> Iterator[Quote]:
     """Cited passages, from the changelogs nearest to the root."""
     for path in sorted(paths, key=lambda path: (path.count("/"), path))[:_FILES_READ]:

@@ -59,7 +59,7 @@ def explain(printed: str, url: str, credential: GitCredential) -> GitMcpError:
         )
     if asked_for_login or says("Authentication failed|Permission denied|error: 40[13]"):
         return AuthenticationFailed(
-            f"No access to {url}: the login was refused. To mend, {remedy}."
+            f"No access to {url}: the login was refused. To fix this, {remedy}."
         )
     if says("not our ref|couldn't find remote ref|unadvertised object"):
         return RefNotFound(f"No such commit in {url}. It may have been force-pushed away.")

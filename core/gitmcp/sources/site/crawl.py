@@ -129,7 +129,7 @@ class Crawl:
 
     def _may_go_on(self) -> bool:
         if self.cancelled.is_set():
-            raise SourceUnreachable("The site's check was called off.")
+            raise SourceUnreachable("The site's check was cancelled.")
         if len(self.faults) > _MAX_FAULTS:
             raise next(iter(self.faults.values()))
         self.ran_out_of_time = time.monotonic() > self._deadline
