@@ -9,7 +9,7 @@ class Report:
 
     def table(self, title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         lines = (header, ["---"] * len(header), *rows)
-        print(f"## {title}\n", *(f"| {' | '.join(map(str, store))} |" for store in lines), sep="\n")
+        print(f"## {title}\n", *(f"| {' | '.join(map(str, cells))} |" for cells in lines), sep="\n")
         print(flush=True)
 
     def target(self, measure: str, target: str, figure: str, *, met: bool) -> None:

@@ -163,8 +163,8 @@ spec:
                 properties:
                   ttl:
                     default: 30m
-                    description: How long a reply is cached; `0s` turns the cache off. A new commit starts
-                      afresh.
+                    description: How long a reply is cached; `0s` turns the cache off. A new commit has
+                      its own cache.
                     maxLength: 32
                     pattern: ^([0-9]{1,6}(\.[0-9]{1,6})?(ms|s|m|h)){1,4}$
                     type: string
@@ -276,7 +276,7 @@ spec:
                         failed.
                       type: string
                     keywords:
-                      description: The repository's most telling words, in at most 600 characters.
+                      description: The repository's most distinctive words, in at most 600 characters.
                       type: string
                   required:
                   - name
@@ -331,7 +331,7 @@ spec:
                             failed.
                           type: string
                         keywords:
-                          description: The repository's most telling words, in at most 600 characters.
+                          description: The repository's most distinctive words, in at most 600 characters.
                           type: string
                       required:
                       - name
@@ -358,8 +358,7 @@ spec:
                 description: When `commit` was last seen to be the source's. It is written with `lastCheckedAt`.
               repositoryId:
                 type: integer
-                description: GitHub's number for the repository. If the name passes to another, the snapshots
-                  go.
+                description: GitHub's number for the repository. If it changes, the snapshots are deleted.
                 format: int64
               requestedRefs:
                 description: Refs that are indexed because callers asked for them.

@@ -284,7 +284,7 @@ spec:
                 description: The last generation of the spec that was published; at first -1.
                 type: integer
               conditions:
-                description: Ready, and Stalled while the tenant needs a person.
+                description: Ready, and Stalled while the tenant has a fault that a retry cannot fix.
                 items:
                   description: One aspect of a resource's state.
                   properties:
@@ -323,7 +323,7 @@ spec:
                 x-kubernetes-list-type: map
               endpoint:
                 type: string
-                description: The URL under which the tenant's endpoints lie.
+                description: The base URL of the tenant's endpoints.
               repositories:
                 description: How many declared repositories the tenant serves.
                 type: integer

@@ -1,4 +1,4 @@
-"""python -m benchmarks.weaviate [SECTION…]: prints the figures of docs/weaviate.md."""
+"""python -m benchmarks.weaviate [SECTION…]: prints the figures of docs/sizing.md."""
 
 import sys
 

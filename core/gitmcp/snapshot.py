@@ -146,7 +146,7 @@ class Manifest(BaseModel):
     skipped: dict[str, int] = {}
     warning: str = ""
     keywords: str = ""
-    """The repository's most telling words, by which a search of many shortlists it."""
+    """The repository's most distinctive words, by which a search of many shortlists it."""
 
     @property
     def semantic(self) -> bool:

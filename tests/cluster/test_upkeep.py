@@ -100,7 +100,7 @@ def test_a_stale_repository_says_since_when_also_after_a_restart(platform):
     scale(platform, "deployment/gitmcp-operator", 0)
     platform.wait(lambda: operator.exit_code is not None, "the operator to stop")
     client = platform.client("t/team/acme/slip")
-    platform.wait(lambda: "operator is not being heard from" in client.fetch().text, "the notice")
+    platform.wait(lambda: "operator is not responding" in client.fetch().text, "the notice")
     scale(platform, "deployment/gitmcp-operator", 1)
     platform.reconcile_now("stale")
 

@@ -66,7 +66,7 @@ class Cache(ResourceModel):
     """How replies are cached."""
 
     ttl: Duration = "30m"
-    """How long a reply is cached; `0s` turns the cache off. A new commit starts afresh."""
+    """How long a reply is cached; `0s` turns the cache off. A new commit has its own cache."""
 
 
 class RepoSpec(ResourceModel):
@@ -175,7 +175,7 @@ class PublishedSnapshot(ObservedModel):
     warning: str = ""
     """The patterns that matched no file, and the files on which a parser failed."""
     keywords: str = ""
-    """The repository's most telling words, in at most 600 characters."""
+    """The repository's most distinctive words, in at most 600 characters."""
 
 
 class Withdrawn(ObservedModel):
@@ -209,7 +209,7 @@ class RepoStatus(ObservedModel):
     last_fresh_at: datetime | None = None
     """When `commit` was last seen to be the source's. It is written with `lastCheckedAt`."""
     repository_id: int | None = Field(default=None, json_schema_extra={"format": "int64"})
-    """GitHub's number for the repository. If the name passes to another, the snapshots go."""
+    """GitHub's number for the repository. If it changes, the snapshots are deleted."""
     requested_refs: list[str] = []
     """Refs that are indexed because callers asked for them."""
     last_handled_reconcile_at: str | None = None

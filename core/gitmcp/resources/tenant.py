@@ -169,9 +169,9 @@ class TenantStatus(ObservedModel):
     observed_generation: int = 0
     """The last generation of the spec that was published; at first -1."""
     conditions: Conditions = []
-    """Ready, and Stalled while the tenant needs a person."""
+    """Ready, and Stalled while the tenant has a fault that a retry cannot fix."""
     endpoint: str | None = None
-    """The URL under which the tenant's endpoints lie."""
+    """The base URL of the tenant's endpoints."""
     repositories: int = 0
     """How many declared repositories the tenant serves."""
 

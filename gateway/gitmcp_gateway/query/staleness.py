@@ -19,7 +19,7 @@ def staleness(found: ResolvedSnapshot, *, operator_silent: bool) -> str:
             "This endpoint's web page has the remedy."
         )
     if record.interval and operator_silent:
-        return f"May be stale: current {age} ago, and the operator is not being heard from."
+        return f"May be stale: current {age} ago, and the operator is not responding."
     if commit := record.newer.get(snapshot.version):
         state = "could not be indexed" if snapshot.version in record.unknown else "is being indexed"
         return f"May be stale: the newer commit {short_commit(commit)} {state}."

@@ -60,7 +60,7 @@ def declare(
     """A `default` tenant that goes missing from the manifests is closed, not opened to everyone."""
     manifests = load_manifests(files)
     tenants = dict(manifests.tenants)
-    tenants.setdefault(DEFAULT_TENANT, _default_tenant(settings, shut=default_was_declared))
+    tenants.setdefault(DEFAULT_TENANT, _default_tenant(settings, closed=default_was_declared))
     admission = admit(tenants.values(), manifests.repos.values())
     repos = [
         DeclaredRepo(
@@ -103,13 +103,13 @@ def is_implied(tenant: GitMcpTenant) -> bool:
     return tenant.metadata.uid == _IMPLIED
 
 
-def _default_tenant(settings: Settings, *, shut: bool) -> GitMcpTenant:
+def _default_tenant(settings: Settings, *, closed: bool) -> GitMcpTenant:
     """On loopback only its own user can call, so it may fetch anything public, without limits."""
     spec: dict[str, object] = {
-        "auth": {"anonymous": not shut},
+        "auth": {"anonymous": not closed},
         "limits": {"repositories": UNLIMITED},
     }
-    if is_loopback(settings.host) and not shut:
+    if is_loopback(settings.host) and not closed:
         spec["limits"] = {"repositories": UNLIMITED, "requestsPerMinute": UNLIMITED}
         spec |= {"onDemand": {"enabled": True}, "urlFetch": {"allow": ["*"]}}
     return GitMcpTenant.model_validate(

@@ -144,7 +144,7 @@ def test_a_queued_repository_whose_host_hangs_holds_up_no_other(tmp_path):
     runner.on_slot_free = called.append
     hanging = Mock(source_state=lambda *_: asyncio.Event().wait())
     reconciler = RepoReconciler(
-        Mock(), cluster, tracker, runner, hanging, AsyncMock(), Mock(), Mock(), Mock()
+        Mock(), cluster, tracker, runner, hanging, AsyncMock(), *[Mock()] * 4
     )
     turns = [runner.acquire_slot(key, "n", slow=False) for key in ("n/first", "n/hung", "n/last")]
     assert turns == [True, False, False]
