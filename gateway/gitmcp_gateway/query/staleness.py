@@ -15,15 +15,15 @@ def staleness(found: ResolvedSnapshot, *, operator_silent: bool) -> str:
     age = f"{elapsed / 60:.0f} min" if elapsed < 7200 else f"{elapsed / 3600:.0f} h"
     if record.stale:
         return (
-            f"May be stale: current {age} ago, and refreshing fails ({record.reason}). "
+            f"May be stale: last confirmed {age} ago, and refreshing fails ({record.reason}). "
             "This endpoint's web page has the remedy."
         )
     if record.interval and operator_silent:
-        return f"May be stale: current {age} ago, and the operator is not responding."
+        return f"May be stale: last confirmed {age} ago, and the operator is not responding."
     if commit := record.newer.get(snapshot.version):
         state = "could not be indexed" if snapshot.version in record.unknown else "is being indexed"
         return f"May be stale: the newer commit {short_commit(commit)} {state}."
     overdue = time.time() - record.checked > _CHECKS_MISSED * record.interval + _SLACK
     if record.interval and record.checked and overdue:
-        return f"May be stale: current {age} ago, and its check is overdue."
+        return f"May be stale: last confirmed {age} ago, and its check is overdue."
     return ""

@@ -18,8 +18,8 @@ DOCUMENTS = ("md", "mdx", "rst", "adoc", "txt", "html", "ipynb")
 CODE = ("py", "js", "ts", "go", "rs", "java", "c", "cpp", "cs", "rb", "unknown")
 
 
-def notebook(*store, **fields):
-    return json.dumps({"cells": list(store)} | fields)
+def notebook(*cells, **fields):
+    return json.dumps({"cells": list(cells)} | fields)
 
 
 def trail_of(word, path, text):
@@ -31,8 +31,8 @@ def trail_of(word, path, text):
 @settings(max_examples=30)
 @given(text=markup.texts)
 def test_a_passage_is_exactly_the_lines_that_it_cites(suffix, text):
-    store = ({"cell_type": kind, "source": text} for kind in ("markdown", "code"))
-    parsed = parse_file(f"a.{suffix}", notebook(*store) if suffix == "ipynb" else text)
+    cells = ({"cell_type": kind, "source": text} for kind in ("markdown", "code"))
+    parsed = parse_file(f"a.{suffix}", notebook(*cells) if suffix == "ipynb" else text)
 
     assert parsed.kind is FileKind.CONVERTED or parsed.text == text
     lines = parsed.text.split("\n")
@@ -148,13 +148,13 @@ def test_a_page_keeps_its_lists_tables_and_code():
 
 
 def test_a_notebook_survives_null_fields_and_names_its_kernel():
-    store = [
+    cells = [
         {"cell_type": "code", "source": ["quokka()"], "outputs": None},
         {"cell_type": "code", "source": "b()", "outputs": [{"data": None}, {"text": ["out"]}]},
     ]
     metadata = {"language_info": None, "kernelspec": {"language": "julia"}}
 
-    text = parse_file("a.ipynb", notebook(*store, metadata=metadata)).text
+    text = parse_file("a.ipynb", notebook(*cells, metadata=metadata)).text
 
     assert text == "```julia\nquokka()\n```\n\n```julia\nb()\n```\n\n```output\nout\n```\n"
 

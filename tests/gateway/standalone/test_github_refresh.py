@@ -141,7 +141,7 @@ def test_polling_covers_a_lost_push_and_a_failing_refresh_shows(server, host):
     text = server.client("acme/polled").fetch().text
     assert "It is second." in text
     assert commit[:7] in text
-    assert re.search(r"May be stale: current \d+ min ago", text)
+    assert re.search(r"May be stale: last confirmed \d+ min ago", text)
     eventually(lambda: "acme/polled: Source unreachable" in server.log, "the log line")
     staleness = "gitmcp_repository_staleness_seconds"
     eventually(lambda: measured(server.url, staleness, repository="acme/polled") > 2, "the metric")

@@ -138,7 +138,7 @@ def test_a_queued_repository_whose_host_hangs_holds_up_no_other(tmp_path):
     metadata |= {"namespace": "n", "finalizers": [decision.FINALIZER]}
     cluster.repos.put({"metadata": metadata | {"name": "hung"}, "spec": {"repository": "a/b"}})
     runner, tracker = (
-        JobRunner(Mock(), cluster, settings),
+        JobRunner(Mock(), cluster.jobs, settings),
         RepoTracker(cluster, Catalog(), settings),
     )
     runner.on_slot_free = called.append
