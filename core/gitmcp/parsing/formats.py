@@ -11,22 +11,48 @@ class Format(Enum):
     MDX = auto()
     RESTRUCTURED = auto()
     ASCIIDOC = auto()
+    ROFF = auto()
+    LATEX = auto()
+    ORG = auto()
+    RDOC = auto()
+    POD = auto()
+    TEXTILE = auto()
+    WIKI = auto()
+    TYPST = auto()
+    TEXINFO = auto()
+    DOXYGEN = auto()
+    RD = auto()
+    DOCBOOK = auto()
     PLAIN = auto()
+    PDF = auto()
     NOTEBOOK = auto()
     HTML = auto()
     DATA = auto()
     CODE = auto()
 
 
-CONVERTIBLE = Format.NOTEBOOK, Format.HTML
+CONVERTIBLE = Format.NOTEBOOK, Format.HTML, Format.PDF
 """Stored and cited as Markdown."""
 
 _BY_SUFFIXES = {
-    "md markdown mdown mkd mkdn rmd qmd mdoc livemd": Format.MARKDOWN,
+    "md markdown mdown mkd mkdn rmd qmd mdoc livemd ronn": Format.MARKDOWN,
     "mdx svx": Format.MDX,
     "rst rest": Format.RESTRUCTURED,
     "adoc asciidoc asc": Format.ASCIIDOC,
-    "txt text rdoc pod org textile wiki": Format.PLAIN,
+    "man roff troff nroff": Format.ROFF,
+    "tex ltx latex rnw": Format.LATEX,
+    "org": Format.ORG,
+    "rdoc": Format.RDOC,
+    "pod": Format.POD,
+    "textile": Format.TEXTILE,
+    "wiki mediawiki": Format.WIKI,
+    "typ": Format.TYPST,
+    "texi texinfo txi": Format.TEXINFO,
+    "dox doxy": Format.DOXYGEN,
+    "rd": Format.RD,
+    "dbk docbook sgml": Format.DOCBOOK,
+    "txt text creole dita gmi dj scd muse t2t": Format.PLAIN,
+    "pdf": Format.PDF,
     "ipynb": Format.NOTEBOOK,
     "html htm xhtml": Format.HTML,
     "json jsonl ndjson json5 csv tsv xml yaml yml toml ini cfg log po pot dat": Format.DATA,
@@ -37,6 +63,7 @@ _BARE_DOCUMENT = re.compile(
     r"|licen[sc]e|copying|authors|notice|todo"
 )
 _NOT_PROSE = re.compile(r"cmakelists\.txt|robots\.txt|(.*[-_.])?(requirements|constraints).*\.txt")
+_MAN_PAGE = re.compile(r"\.(?<!\.so\.)(?<!\.log\.)([1-9]|3pm|[135][a-z]{1,3})(\.in)?$")
 _PROGRAM_FOLDER = re.compile(r"(^|/)(src|res|resources|assets|data|fuzz(ing)?)(/|$)")
 DOCS_FOLDER = re.compile(r"(^|/)(docs?|documentation|guides?|manual|content|website)/")
 _CHAPTER_FOLDER = re.compile(r"(^|/)docs?/(?!requirements)")
@@ -62,6 +89,8 @@ def format_of(path: str) -> Format:
         return Format.PLAIN
     if name.endswith(".txt") and _is_read_by_a_program(folder, name):
         return Format.DATA
+    if _MAN_PAGE.search(name):
+        return Format.ROFF
     return _FORMATS.get(suffix_of(path), Format.CODE)
 
 

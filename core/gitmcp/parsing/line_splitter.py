@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from gitmcp.parsing.outline import Segment
 from gitmcp.text.lines import Lines
 
+_SHARED_LINE = 300
+
 
 def trimmed(lines: Lines, first: int, end: int) -> tuple[int, int]:
     while first < end and lines.is_blank(first):
@@ -28,7 +30,8 @@ def by_lines(
     while first < end:
         stop = min(end, lines.at(lines.start(first) + limit + 1))
         if stop == first:
-            yield from _pieces_of_line(lines, first, limit, trail)
+            begin, line_end = lines.start(first), lines.start(first + 1) - 1
+            yield from _pieces_of_line(lines, first, limit, trail, begin, line_end)
             stop += 1
         else:
             if stop < end:
@@ -38,10 +41,20 @@ def by_lines(
         first, end = trimmed(lines, stop, end)
 
 
-def _pieces_of_line(
-    lines: Lines, number: int, limit: int, trail: tuple[str, ...]
+def by_offsets(
+    lines: Lines, start: int, end: int, limit: int, trail: tuple[str, ...]
 ) -> Iterator[Segment]:
-    line, start = lines.all[number], 0
+    """Whole lines, unless the range lies within one very long line, as in minified JSON."""
+    first, last = lines.at(start), min(lines.at(max(end - 1, start)), len(lines) - 1)
+    if first == last and len(lines.all[first]) > _SHARED_LINE:
+        return _pieces_of_line(lines, first, limit, trail, start, end)
+    return by_lines(lines, first, last + 1, limit, trail)
+
+
+def _pieces_of_line(
+    lines: Lines, number: int, limit: int, trail: tuple[str, ...], begin: int, end: int
+) -> Iterator[Segment]:
+    line, start = lines.text[begin:end], 0
     while start < len(line):
         stop = start + limit
         if stop < len(line):
@@ -50,6 +63,6 @@ def _pieces_of_line(
             )
             stop = next(filter(None, breaks), stop)
         if line[start:stop].strip():
-            offset = lines.start(number) + start
+            offset = begin + start
             yield Segment(offset, number + 1, number + 1, line[start:stop], trail, partial=True)
         start = stop

@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any
 
+from gitmcp.parsing.outline import MalformedFile
 from gitmcp.text.fencing import fenced
 
 _MAX_OUTPUT = 600
@@ -22,7 +23,7 @@ def to_markdown(source: str) -> str:
         language = re.sub(r"[^\w+#]", "", named)
         parts = [part for s in sheets for cell in s["cells"] for part in _cell(cell, language)]
     except (AttributeError, KeyError, TypeError, RecursionError) as error:
-        raise ValueError("not a notebook") from error
+        raise MalformedFile("not a notebook") from error
     text = _EMBEDDED.sub("", "\n\n".join(part for part in parts if part.strip()))
     # JSON can spell half a surrogate pair and NUL, which no store would take.
     text = text.encode(errors="replace").decode().replace("\0", "")

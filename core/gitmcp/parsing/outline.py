@@ -24,7 +24,9 @@ class Outline:
     code_blocks: dict[int, int] = field(default_factory=dict)
     """From a block's first line to the line after its last."""
     hidden: set[int] = field(default_factory=set)
-    """Lines that say nothing to a reader, such as imports and front matter."""
+    """Lines that say nothing to a reader, such as imports and layout settings."""
+    paragraphs: set[int] = field(default_factory=set)
+    """Lines that begin a paragraph although no blank line comes before them."""
     title: str = ""
     """A title that front matter gives, above every heading."""
 
@@ -39,6 +41,10 @@ class Segment(NamedTuple):
     trail: tuple[str, ...] = ()
     symbols: tuple[str, ...] = ()
     partial: bool = False
+
+
+class MalformedFile(ValueError):
+    """The file is not what its name says. The message is the cause, in a few words."""
 
 
 def plain_title(markup: str) -> str:

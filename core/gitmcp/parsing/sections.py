@@ -16,6 +16,10 @@ LONGEST_CODE = 6000
 """A block of this size still fits the default budget of a search."""
 
 _EMBEDDED_DATA = re.compile(r";base64,[A-Za-z0-9+/]{200}")
+_INCLUDE = re.compile(
+    r"\s*(\{[*!] ?[\w.>]|\{\{ ?#|-+8<-|<<< |include::|\.\. (literal)?include::|<!--\s*@include"
+    r"|(\{\{[<%]|\{%-?) *(include|read[fF]ile))"
+)
 
 
 class _Kind(Enum):
@@ -82,7 +86,7 @@ def _blocks(lines: Lines, outline: Outline) -> Iterator[_Block]:
     hidden = set(outline.hidden)
     if ";base64," in lines.text:
         hidden.update(n for n, line in enumerate(lines.all) if _EMBEDDED_DATA.search(line))
-    starts = outline.headings.keys() | outline.code_blocks.keys() | hidden
+    starts = outline.headings.keys() | outline.code_blocks.keys() | hidden | outline.paragraphs
     first, after_gap = 0, False
     while first < len(lines):
         if first in hidden or lines.is_blank(first):
@@ -95,7 +99,9 @@ def _blocks(lines: Lines, outline: Outline) -> Iterator[_Block]:
             kind, end = _Kind.CODE, outline.code_blocks[first]
             end = next((line for line in range(first, end) if line in hidden), end)
         else:
-            kind, end = _Kind.PROSE, first + 1
+            # An include stands for an example, and stays with its sentence as one would.
+            kind = _Kind.CODE if _INCLUDE.match(lines.all[first]) else _Kind.PROSE
+            end = first + 1
             while end < len(lines) and end not in starts and not lines.is_blank(end):
                 end += 1
         yield _Block(kind, first, min(end, len(lines)), after_gap)

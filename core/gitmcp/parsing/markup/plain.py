@@ -2,7 +2,7 @@
 
 import re
 
-from gitmcp.parsing import markdown, restructured
+from gitmcp.parsing.markup import markdown, restructured
 from gitmcp.parsing.outline import Heading, Outline, plain_title
 from gitmcp.text.lines import Lines
 

@@ -2,31 +2,35 @@
 
 import re
 from functools import cache
+from html import unescape
 
 from markdown_it import MarkdownIt
 
+from gitmcp.parsing.markup.fences import code_blocks
+from gitmcp.parsing.markup.front_matter import read_front_matter
 from gitmcp.parsing.outline import Heading, Outline, plain_title
 from gitmcp.text.lines import Lines
 
-_HTML_HEADING = re.compile(r"\s*<h([1-6])[^<>]*>(.*)</h\1>\s*", re.IGNORECASE)
-_MODULE_LINE = re.compile(
-    r"""import\s+(["'{*]|[\w$]+\s*(,|from\s)|type\s)|export\s+(const|default|function|let|async|\{|\*)"""
+_HTML_HEADING = re.compile(
+    r"^[ \t]*(?:<(?:summary|a|div|p|center)\b[^<>\n]*>[ \t]*){0,3}<h([1-6])\b[^<>]{0,300}>"
+    r"((?:(?!<h[1-6]).){0,600}?)</h\1>",
+    re.IGNORECASE | re.MULTILINE | re.DOTALL,
 )
-_TITLE = re.compile(r"""title\s*[:=]\s*["']?(.*?)["']?\s*""")
-_FENCE = re.compile(r"\s*(`{3,}+|~{3,}+)[^`]*")
+_IMPORT = re.compile(r"""import\s+(["'{*]|[\w$]+\s*(,|from\s)|type\s)""")
+_EXPORT = re.compile(r"export\s+(const|default|function|let|async|\{|\*)")
 _QUOTE = re.compile(r" {0,3}>")
 _COMMENT_EDGE = re.compile(r"^\s{0,3}<!--|-->")
 
 
 def outline(lines: Lines, *, mdx: bool = False) -> Outline:
     result = Outline()
-    body = _front_matter(lines, result)
-    # Fences are found first, since MkDocs and MDX indent them where CommonMark would not.
-    _fences(lines, body, result)
+    body = read_front_matter(lines, result)
+    result.code_blocks = code_blocks(lines, body, len(lines))
     visible = list(lines.all)
     for first, end in [(0, body), *result.code_blocks.items()]:
         visible[first:end] = [""] * (end - first)
     _blank_comments(visible)
+    _take_html_headings(visible, result)
     if mdx:
         visible = [line.lstrip() for line in visible]
     # Option-space on a Mac types a no-break space, which is easily left after a heading's #.
@@ -44,45 +48,22 @@ def outline(lines: Lines, *, mdx: bool = False) -> Outline:
         elif token.type == "code_block":
             if not any(line in result.code_blocks for line in range(first, end)):
                 result.code_blocks[first] = end
-        elif token.type == "paragraph_open":
-            if mdx and _MODULE_LINE.match(lines.all[first]):
-                result.hidden.update(range(first, end))
-                continue
-            for line in range(first, end):
-                if len(visible[line]) < 500 and (tag := _HTML_HEADING.fullmatch(visible[line])):
-                    result.headings[line] = Heading(int(tag[1]), plain_title(tag[2]))
+        elif mdx and token.type == "paragraph_open" and _IMPORT.match(lines.all[first]):
+            exports = (line for line in range(first, end) if _EXPORT.match(lines.all[line]))
+            result.hidden.update(range(first, next(exports, end)))
     return result
 
 
-def _front_matter(lines: Lines, result: Outline) -> int:
-    edge = lines.all[0].rstrip() if lines else ""
-    if (
-        edge not in ("---", "+++")
-        or len(lines) < 2
-        or not re.match(r"[\w-]+\s*[:=]|#", lines.all[1])
-    ):
-        return 0
-    end = next((n + 1 for n in range(1, min(len(lines), 200)) if lines.all[n].rstrip() == edge), 0)
-    for line in lines.all[:end]:
-        if title := _TITLE.fullmatch(line[:300]):
-            result.title = plain_title(title[1])
-    # A description often says best what the page is about, so it stays findable.
-    result.hidden.update(n for n in range(end) if not lines.all[n].startswith("description"))
-    return end
-
-
-def _fences(lines: Lines, start: int, result: Outline) -> None:
-    opened, marker = 0, ""
-    for number in range(start, len(lines)):
-        line = lines.all[number]
-        if not marker:
-            if fence := _FENCE.fullmatch(re.sub(r"^\s*([-*+]|\d+[.)]) ", "", line)):
-                opened, marker = number, fence[1]
-        elif (closing := line.strip()).startswith(marker) and not closing.strip(marker[0]):
-            result.code_blocks[opened] = number + 1
-            marker = ""
-    if marker:
-        result.code_blocks[opened] = len(lines)
+def _take_html_headings(visible: list[str], result: Outline) -> None:
+    if not any("<h" in line or "<H" in line for line in visible):
+        return
+    page = Lines("\n".join(visible) + "\n")
+    for tag in _HTML_HEADING.finditer(page.text):
+        first, end = page.at(tag.start()), page.at(tag.end() - 1) + 1
+        is_indented_code = visible[first].startswith("    ") and first and page.is_blank(first - 1)
+        if (title := plain_title(unescape(tag[2]))) and not is_indented_code:
+            result.headings[first] = Heading(int(tag[1]), title, end - first)
+            visible[first:end] = [""] * (end - first)
 
 
 def _blank_comments(visible: list[str]) -> None:
