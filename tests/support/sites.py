@@ -54,3 +54,14 @@ class StaticSite(WebServer):
 
 def redirect(to):
     return Response("", 302, {"Location": to})
+
+
+def refresh(to):
+    return f'<html><meta http-equiv="refresh" content="0; url={to}"><body>Redirecting...</html>'
+
+
+def docsify(settings=""):
+    return (
+        '<!doctype html><title>Widget</title><div id="app">Loading...</div>'
+        f'<script>window.$docsify = {{{settings}}}</script><script src="docsify.min.js"></script>'
+    )

@@ -60,9 +60,12 @@ class Fetcher:
         for client in self._clients.values():
             client.close()
 
-    def get(self, url: httpx.URL, headers: dict[str, str] | None = None) -> Fetched:
+    def get(
+        self, url: httpx.URL, headers: dict[str, str] | None = None, deadline: float | None = None
+    ) -> Fetched:
         """Raises `UrlBlocked`, `PageTooLarge` or `SourceUnreachable`; any status is returned."""
-        return self._follow(url, headers or {}, time.monotonic() + SECONDS, for_robots=False)
+        deadline = deadline or time.monotonic() + SECONDS
+        return self._follow(url, headers or {}, deadline, for_robots=False)
 
     def robots(self, url: httpx.URL, deadline: float | None = None) -> Protego:
         address = url.copy_with(raw_path=b"/robots.txt", fragment=None)

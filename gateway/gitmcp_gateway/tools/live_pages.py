@@ -23,8 +23,10 @@ from gitmcp.replies.web_page import web_page_reply
 from gitmcp.sources.site.scope import SiteScope
 from gitmcp.telemetry.tracing import span
 from gitmcp.text.fencing import inline
+from gitmcp.web.docsify import route_in
 from gitmcp.web.fetcher import SECONDS, Fetcher
-from gitmcp.web.pages import WebPage, read_page
+from gitmcp.web.navigation import no_such_page, open_page
+from gitmcp.web.pages import WebPage
 from gitmcp.web.url_policy import UrlPolicy, authority_of, trusted_pages_host
 from gitmcp_gateway.endpoints import Target
 from gitmcp_gateway.tools.arguments import PagedArguments
@@ -41,8 +43,10 @@ _recent_lock = threading.Lock()
 
 
 def parse_url(written: str) -> httpx.URL:
+    """Keeps a fragment only if it is a route, such as Docsify's `#/guide`."""
     try:
-        url = httpx.URL(written.strip()).copy_with(fragment=None)
+        url = httpx.URL(written.strip())
+        url = url if route_in(written) else url.copy_with(fragment=None)
         url.host, authority_of(url)  # httpx decodes these only when asked, and either may fail.
     except (httpx.InvalidURL, ValueError):
         raise InvalidInput("url: not a valid URL.") from None
@@ -66,7 +70,7 @@ async def fetch_page(call: Call, url: httpx.URL, trusted: tuple[str, ...] = ()) 
             raise no_such_repository(named[0])
         address = str(hop.copy_with(query=None)).lower()
         if hop.path != "/robots.txt" and any(scope.holds(address) for scope in closed):
-            raise _no_such_page(hop, 404)
+            raise no_such_page(hop, 404)
 
     policy = UrlPolicy(tenant.spec.url_fetch.allow, settings.private_ranges, trusted, extra_check)
     key = (tenant.name, tuple(policy.hosts), trusted, str(url))
@@ -114,20 +118,4 @@ async def front_page(call: Call, place: str, arguments: PagedArguments) -> Reply
 
 def _fetched(policy: UrlPolicy, url: httpx.URL) -> WebPage:
     with Fetcher(policy) as fetcher:
-        fetched = fetcher.get(url)
-    if fetched.status in (404, 410):
-        raise _no_such_page(url, fetched.status)
-    if not 200 <= fetched.status < 300:
-        raise SourceUnreachable(
-            f"Source unreachable: {inline(url.host, 80)} answers HTTP {fetched.status}."
-        )
-    page = read_page(fetched)
-    if page is None:
-        raise UrlBlocked(
-            f"That URL holds no text ({inline(fetched.media_type, 60)}). Only text is read."
-        )
-    return replace(page, links=())
-
-
-def _no_such_page(url: httpx.URL, status: int) -> FileNotFound:
-    return FileNotFound(f"No such page at {inline(url.host, 80)} (HTTP {status}). Check the URL.")
+        return replace(open_page(fetcher, url), links=())

@@ -22,7 +22,7 @@ from gitmcp.sources.site import source as site_source
 from gitmcp.stores.factory import open_store
 from gitmcp.web import fetcher
 from support.citations import quotes_in
-from support.sites import StaticSite, page, redirect
+from support.sites import StaticSite, docsify, page, redirect, refresh
 from support.web import Response
 
 MENU = ("/docs/", "/docs/install/", "/docs/usage.html", "/docs/faq")
@@ -275,3 +275,93 @@ def test_a_crawl_follows_no_redirect_to_a_forbidden_host(site):
 
         assert paths_of(f"{site.url}/docs/", hosts=["*"]) == STORED - {"faq.md"}
         assert forbidden.requests == []
+
+
+@pytest.mark.parametrize("target", ["/docs/", "../docs/usage.html", "/hop"])
+def test_a_start_page_that_is_a_meta_refresh_leads_to_the_site(site, target):
+    site.files |= {"/latest/": refresh(target), "/hop": redirect("/docs/")}
+
+    assert paths_of(f"{site.url}/latest/") == STORED
+
+
+def test_a_meta_refresh_within_the_site_is_a_name_for_its_target(site, tmp_path):
+    site.files["/docs/"] = refresh("install/")
+
+    view = view_of(f"{site.url}/docs/", tmp_path)
+
+    assert set(view.files) == STORED - {"index.md"}
+    assert locate(view, f"{site.url}/docs/") == "install.md"
+
+
+@pytest.mark.parametrize(
+    ("front", "error", "cause"),
+    [
+        (refresh("/app/"), SourceUnreachable, "redirects"),
+        (refresh("http://docs.example/"), UrlBlocked, "may not fetch"),
+        (docsify("basePath: 'http://docs.example/'"), UrlBlocked, "may not fetch"),
+        ("<div id=root>Loading</div><script src=a.js></script>", SourceUnreachable, "JavaScript"),
+    ],
+)
+def test_a_start_page_that_leads_to_no_text_says_why(site, front, error, cause):
+    site.files["/app/"] = front
+
+    with pytest.raises(error, match=cause):
+        paths_of(f"{site.url}/app/")
+
+
+def docsify_files(base, home="README.md"):
+    files = {
+        home: "# Widget\n\nSee [the FAQ](#/faq?id=rain) and ![logo](logo.png).\n",
+        "_sidebar.md": "- [Home](/)\n- [Guide](guide/)\n",
+        "faq.md": "# Questions\n\nIt is safe.\n",
+        "guide/README.md": "# Guide\n\n[Oil](guide/oil) and [more][m].\n\n[m]: /more.md\n",
+        "guide/_sidebar.md": "- [Deep](<guide/deep down.md>)\n",
+        "guide/deep down.md": "# Deep\n\nOnly in a folder's sidebar.\n",
+        "guide/oil.md": "# Oil\n\nOil the *quokka*.\n",
+        "more.md": "# More\n\nBy reference.\n",
+    }
+    return {base + name: text for name, text in files.items()}
+
+
+@pytest.mark.parametrize(
+    ("settings", "base", "home", "start"),
+    [
+        ("loadSidebar: true", "/app/", "README.md", "/app/"),
+        ("", "/app/", "README.md", "/app/index.html#/faq"),
+        ("homepage: 'start.md'", "/app/", "start.md", "/app"),
+        ("basePath: 'md/'", "/app/md/", "README.md", "/app/"),
+        ("basePath: '/files/', homepage: 'start.md'", "/files/", "start.md", "/app/"),
+    ],
+)
+def test_a_docsify_site_is_read_as_its_markdown(site, tmp_path, settings, base, home, start):
+    site.files = docsify_files(base, home) | {"/app/index.html": docsify(settings)}
+
+    view = view_of(site.url + start, tmp_path)
+    [quote] = quotes_in(docs_reply(view, "quokka", 8000, None).text)
+
+    assert len(view.files) == 6
+    assert quote.text == "# Oil\n\nOil the *quokka*."
+    assert f"`{site.url}{base}guide/oil.md`" in quote.remark
+    assert "# Widget" in fetch_documentation(view, 8000).text
+    for link, title in {
+        f"{site.url}/app/": "Widget",
+        f"{site.url}/app/#/": "Widget",
+        f"{site.url}/app/index.html#/guide/oil?id=top": "Oil",
+        f"{site.url}/app/#/guide/deep%20down": "Deep",
+        "#/guide/": "Guide",
+        "guide/oil": "Oil",
+        "/more.md": "More",
+    }.items():
+        assert view.snapshot.read(locate(view, link)).startswith(f"# {title}")
+    assert view.origins.path_of(f"{site.url}/app/#/absent") is None
+
+
+def test_a_docsify_site_is_checked_cheaply_and_its_changes_are_seen(site):
+    site.files = docsify_files("/app/") | {"/app/": docsify(), "/app/guide/more.md": docsify()}
+    source = source_of(f"{site.url}/app/")
+    first = source.resolve(None)
+    site.sent.clear()
+
+    assert source.resolve(None) == first and site.sent == []
+    site.files["/app/more.md"] = "# More\n\nChanged.\n"
+    assert first != source.resolve(None) == source_of(f"{site.url}/app/").resolve(None)

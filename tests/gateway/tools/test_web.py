@@ -12,7 +12,7 @@ from standins.github import GitHub
 from support.citations import paths_in, quotes_in
 from support.repos import write_files
 from support.server import Server
-from support.sites import StaticSite, files_under, page, redirect
+from support.sites import StaticSite, docsify, files_under, page, redirect, refresh
 from support.tenancy import key_entry, repo, tenant, write_manifests
 from support.web import Response
 
@@ -259,3 +259,21 @@ def test_a_stub_readme_is_served_with_a_note_that_wikis_are_not_read(server):
         for result in (client.fetch(), client.search("zxqv")):
             assert not result.is_error
             assert ("Wikis are not read" in result.text) == noted
+
+
+def test_a_meta_refresh_is_followed_but_not_into_a_site_that_the_caller_may_not_read(fetch, web):
+    web.files |= {"/was": refresh("/is"), "/is": page("Is", "Here."), "/in": refresh("/manual/")}
+
+    assert f"`{web.url}/is`" in fetch(f"{web.url}/was").text
+    assert fetch(f"{web.url}/in", NARROW).text == fetch(f"{web.url}/absent", NARROW).text
+
+
+def test_docsify_is_read_by_route_and_another_shell_is_an_error(fetch, web):
+    web.files |= {"/d/": docsify(), "/d/README.md": "# Home\n", "/d/oil.md": "# Oil\n"}
+    web.files["/spa"] = "<div id=root></div><script src=app.js></script>"
+
+    shell = fetch(f"{web.url}/spa")
+
+    assert "# Home" in fetch(f"{web.url}/d/").text
+    assert "# Oil" in fetch(f"{web.url}/d/#/oil?id=top").text
+    assert shell.is_error and "JavaScript" in shell.text

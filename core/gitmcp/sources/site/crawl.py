@@ -16,9 +16,11 @@ from dataclasses import replace
 import httpx
 
 from gitmcp.errors import GitMcpError, SourceUnreachable, UrlBlocked
+from gitmcp.sources.site.docsify_sites import DocsifySites
+from gitmcp.sources.site.origins import Origins
 from gitmcp.sources.site.page_reader import CrawlCache, CrawledPage, crawl_page
 from gitmcp.sources.site.scope import SiteScope, stored_path
-from gitmcp.web.fetcher import Fetcher
+from gitmcp.web.fetcher import MAX_REDIRECTS, Fetcher
 from gitmcp.web.url_policy import UrlPolicy
 
 LLMS_FULL = "llms-full.txt"
@@ -64,6 +66,8 @@ class Crawl:
         """From each URL that led to a page, and from its stem, to the page's stored path."""
         self.faults: dict[str, GitMcpError] = {}
         self.refusal: UrlBlocked | None = None
+        self.shell = ""
+        """The first page that only JavaScript would give content."""
         self.ran_out_of_time = False
         self.cancelled = threading.Event()
         self._waiting: deque[str] = deque()
@@ -71,6 +75,8 @@ class Crawl:
         self._by_words: dict[bytes, str] = {}
         self._as_written: set[str] = set()
         self._bytes = 0
+        self._refreshes: dict[str, str] = {}
+        self._docsify = DocsifySites()
 
     @property
     def digest(self) -> str:
@@ -86,29 +92,60 @@ class Crawl:
             self._begin(fetchers[0])
             while self._waiting and self._may_go_on():
                 urls = [self._waiting.popleft() for _ in range(min(_AT_ONCE, len(self._waiting)))]
-                crawled = threads.map(crawl_page, fetchers, urls, map(self._earlier.get, urls))
-                for url, outcome in zip(urls, crawled, strict=True):
+                for url, outcome in zip(urls, threads.map(self._read, fetchers, urls), strict=True):
                     self._take(url, outcome)
+        self._add_other_names()
+
+    def _read(self, fetcher: Fetcher, url: str) -> CrawledPage | GitMcpError | None:
+        return crawl_page(fetcher, url, self._earlier.get(url), self._docsify.holding(url))
+
+    def _front_page(self, fetcher: Fetcher) -> tuple[str, CrawledPage | GitMcpError | None]:
+        """Follows the start page's redirects of either kind, and moves the scope with them."""
+        url = self._start
+        for _ in range(MAX_REDIRECTS + 1):
+            page = self._read(fetcher, url)
+            if isinstance(page, SourceUnreachable):
+                raise page
+            if not isinstance(page, CrawledPage):
+                return url, page
+            self._known.add(self.scope.own(url) or url)
+            if not self.scope.holds(page.url):
+                # As Pages leads to a custom domain, and `latest` to a version.
+                self.scope = SiteScope.around(page.url)
+            if not page.refresh:
+                return url, page
+            self._take(url, page, follow=False)
+            url = page.refresh.partition("#")[0]
+        raise SourceUnreachable(
+            f"Source unreachable: {self._start} (more than {MAX_REDIRECTS} redirects). "
+            "Check the URL."
+        )
 
     def _begin(self, fetcher: Fetcher) -> None:
-        front = crawl_page(fetcher, self._start, self._earlier.get(self._start))
-        if isinstance(front, SourceUnreachable):
-            raise front
-        if isinstance(front, CrawledPage) and not self.scope.holds(front.url):
-            # As Pages leads to a custom domain, and `latest` to a version.
-            self.scope = SiteScope.around(front.url)
+        start, front = self._front_page(fetcher)
+        site = front.docsify if isinstance(front, CrawledPage) else None
+        if site and not self.scope.holds(site.base):
+            self.scope = SiteScope.around(site.base)
         root = self.scope.root
-        self._known.add(self.scope.own(self._start) or self._start)
+        self._known.add(self.scope.own(start) or start)
         listed: list[str] = []
         for url in (f"{root}llms.txt", root + LLMS_FULL):
             if url not in self._known:
                 self._known.add(url)
                 found = crawl_page(fetcher, url, self._earlier.get(url))
                 listed += self._take(url, found, follow=False)
-        linked = self._take(self._start, front, follow=False)
+        linked = self._take(start, front, follow=False)
+        if site:
+            linked += self._read_homepage(fetcher, site.file_of("/"))
         self._follow(listed)
         self._read_sitemaps(fetcher)
         self._follow(linked)
+
+    def _read_homepage(self, fetcher: Fetcher, url: str) -> list[str]:
+        """Docsify's `homepage` may have any name and place, but has to introduce the site."""
+        self._known.add(self.scope.own(url) or url)
+        stem = None if self.scope.stem(url) == "README" else "index"
+        return self._take(url, self._read(fetcher, url), follow=False, stem=stem)
 
     def _read_sitemaps(self, fetcher: Fetcher) -> None:
         root = httpx.URL(self.scope.root)
@@ -139,7 +176,12 @@ class Crawl:
         return len(self.digests) < self._max_pages and self._bytes < MAX_TEXT_BYTES
 
     def _take(
-        self, url: str, outcome: CrawledPage | GitMcpError | None, *, follow: bool = True
+        self,
+        url: str,
+        outcome: CrawledPage | GitMcpError | None,
+        *,
+        follow: bool = True,
+        stem: str | None = None,
     ) -> list[str]:
         """Returns the links that lead on within the site."""
         if isinstance(outcome, UrlBlocked):
@@ -148,9 +190,16 @@ class Crawl:
             self.faults[url] = outcome
         if not isinstance(outcome, CrawledPage):
             return []
+        leads_to = outcome.links
+        if outcome.refresh:
+            self._refreshes[url] = outcome.refresh
+        elif outcome.docsify:
+            leads_to += self._docsify.add(outcome.docsify)
+        if outcome.is_shell:
+            self.shell = self.shell or outcome.url
         own = {
             self.scope.root + rest
-            for rest in map(self.scope.inside, outcome.links)
+            for rest in map(self.scope.inside, leads_to)
             if rest is not None and len(rest) < _LONGEST_PATH and not _NO_PAGE.search(rest)
         }
         links = sorted(own, key=_shallow_first)[: self._max_urls]
@@ -160,7 +209,7 @@ class Crawl:
         # Links beyond the limit are not kept, so such a page has to be read whole each time.
         whole = outcome if links_known else replace(outcome, conditions=(), body_digest=b"")
         self.cache.keep(url, whole, links if links_known else ())
-        if outcome.digest and (stem := self.scope.stem(outcome.url)):
+        if outcome.digest and (stem := stem or self.scope.stem(outcome.url)):
             self._store(url, stem, outcome)
         return links
 
@@ -190,6 +239,17 @@ class Crawl:
         for name in (self.scope.own(url), self.scope.own(page.url), stem):
             if name:
                 self.paths.setdefault(name, path)
+        for name in self._docsify.names_of(url):
+            self.paths.setdefault(name, path)
+
+    def _add_other_names(self) -> None:
+        """A page that only leads to another becomes a name for that one."""
+        for url, target in (self._docsify.homepages() | self._refreshes).items():
+            for _ in range(MAX_REDIRECTS):
+                target = self._refreshes.get(self.scope.own(target) or target, target)
+            if path := Origins(self.scope, paths=self.paths).path_of(target):
+                for name in filter(None, (self.scope.own(url), self.scope.stem(url))):
+                    self.paths.setdefault(name, path)
 
     def _free_path(self, stem: str, page: CrawledPage) -> str:
         path, number = stored_path(stem, converted=page.converted), 1

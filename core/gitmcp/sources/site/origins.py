@@ -6,8 +6,10 @@ from typing import NamedTuple, Self
 from urllib.parse import urljoin
 
 from gitmcp.snapshot import RESERVED
+from gitmcp.sources.site.docsify_sites import route_name
 from gitmcp.sources.site.scope import SiteScope
 from gitmcp.stores.base import Snapshot
+from gitmcp.web.docsify import route_in
 
 ORIGINS_PATH = f"{RESERVED}origins.json"
 
@@ -33,13 +35,20 @@ class Origins:
 
     def path_of(self, link: str) -> str | None:
         """For a URL, or a link as the front page or `llms.txt` would write it."""
+        link = link.strip().strip("`<>")
         try:
-            url = urljoin(self.scope.root, link.strip().strip("`<>"))
+            url = urljoin(self.scope.root, link)
         except ValueError:
             return None
-        return self.paths.get(self.scope.own(url) or "") or self.paths.get(
-            self.scope.stem(url) or ""
-        )
+        page = "" if link.startswith("#") else url
+        if (route := route_in(link)) and route_name(page, "/") in self.paths:
+            return self.paths.get(route_name(page, route))
+        names = [self.scope.own(url), self.scope.stem(url)]
+        if "://" not in link and not link.startswith("#"):
+            names.append(route_name("", link))
+        elif page and not route:
+            names.append(route_name(page, "/"))
+        return next((self.paths[name] for name in names if name and name in self.paths), None)
 
     def dump(self) -> str:
         return json.dumps([self.scope.root, self.pages, self.paths], separators=(",", ":"))

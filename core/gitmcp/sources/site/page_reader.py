@@ -11,6 +11,7 @@ from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait
 from gitmcp.errors import GitMcpError, PageTooLarge, SourceUnreachable, UrlBlocked
 from gitmcp.sources.site.sitemaps import read_sitemap
 from gitmcp.text.fencing import inline
+from gitmcp.web.docsify import Docsify
 from gitmcp.web.fetcher import Fetched, Fetcher
 from gitmcp.web.pages import read_page
 
@@ -38,6 +39,11 @@ class CrawledPage:
     links: tuple[str, ...] = ()
     sitemaps: tuple[str, ...] = ()
     text: str = ""
+    refresh: str = ""
+    docsify: Docsify | None = None
+    is_shell: bool = False
+    within: Docsify | None = None
+    """The site by whose settings the links were read."""
 
 
 class CrawlCache:
@@ -60,16 +66,23 @@ class CrawlCache:
 
 
 def crawl_page(
-    fetcher: Fetcher, url: str, earlier: CrawledPage | None, *, is_sitemap: bool = False
+    fetcher: Fetcher,
+    url: str,
+    earlier: CrawledPage | None,
+    within: Docsify | None = None,
+    *,
+    is_sitemap: bool = False,
 ) -> CrawledPage | GitMcpError | None:
     """None if nothing is there. An error is returned, since one page's does not end a crawl."""
+    if earlier and earlier.within != within:
+        earlier = replace(earlier, conditions=(), body_digest=b"")
     try:
         retryable = retry_if_exception_type(SourceUnreachable)
         pause, stop = wait_fixed(_PAUSE_BEFORE_RETRY), stop_after_attempt(2)
         fetched = Retrying(retry=retryable, wait=pause, stop=stop, reraise=True)(
             _get, fetcher, url, earlier
         )
-    except (PageTooLarge, httpx.InvalidURL):
+    except (PageTooLarge, httpx.InvalidURL, UnicodeError):
         return None
     except (SourceUnreachable, UrlBlocked) as error:
         return error
@@ -82,7 +95,7 @@ def crawl_page(
         for header, condition in _CONDITIONS.items()
         if 0 < len(value := fetched.headers.get(header, "")) < 200 and value.isascii()
     )
-    seen = CrawledPage(str(fetched.url), conditions, _digest(fetched.body))
+    seen = CrawledPage(str(fetched.url), conditions, _digest(fetched.body), within=within)
     if earlier and (earlier.url, earlier.body_digest) == (seen.url, seen.body_digest):
         return replace(earlier, conditions=conditions)
     if is_sitemap:
@@ -105,15 +118,20 @@ def _get(fetcher: Fetcher, url: str, earlier: CrawledPage | None) -> Fetched:
 
 
 def _with_page(seen: CrawledPage, fetched: Fetched) -> CrawledPage:
-    is_named = fetched.url.path.lower().endswith(_DOCUMENT_NAMES)
+    names = (*_DOCUMENT_NAMES, seen.within.extension) if seen.within else _DOCUMENT_NAMES
+    is_named = fetched.url.path.lower().endswith(names)
     is_document = is_named or fetched.media_type in (*_DOCUMENT_TYPES, "")
-    page = read_page(fetched) if is_document else None
+    page = read_page(fetched, seen.within) if is_document else None
     # Some hosts answer every path with their front page.
     if page is None or (page.converted and fetched.url.path.endswith(".txt")):
         return seen
-    seen = replace(seen, links=page.links)
-    if not page.indexable or not page.text.strip():
+    if page.is_shell and is_named:
         return seen
+    seen = replace(seen, links=page.links, refresh=page.refresh)
+    if not page.indexable or page.refresh:
+        return seen
+    if page.is_shell or not page.text.strip():
+        return replace(seen, docsify=page.docsify, is_shell=page.is_shell)
     content = page.text.encode()
     return replace(
         seen,

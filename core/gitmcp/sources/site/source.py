@@ -20,6 +20,7 @@ from gitmcp.sources.base import Revision, Tree, TreeFile
 from gitmcp.sources.site.crawl import LLMS_FULL, Crawl, PageSink
 from gitmcp.sources.site.origins import ORIGINS_PATH, Origin, Origins
 from gitmcp.sources.site.page_reader import CrawlCache, CrawledPage
+from gitmcp.web.shells import needs_javascript
 from gitmcp.web.url_policy import UrlPolicy, authority_of, trusted_pages_host
 
 CHECK_SECONDS = 300.0
@@ -88,7 +89,11 @@ class Site:
             self._crawl = None
         if crawl.digests:
             return crawl
-        raise next(iter(crawl.faults.values()), crawl.refusal) or RepositoryNotFound(
+        if cause := next(iter(crawl.faults.values()), crawl.refusal):
+            raise cause
+        if crawl.shell:
+            raise needs_javascript(crawl.shell)
+        raise RepositoryNotFound(
             f"No such site, or no page with text in it: {self._url}. Check the URL."
         )
 
