@@ -7,8 +7,10 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple, Self
 
+from gitmcp.analysis.dart_exports import Export, exported_definitions, exports_of
 from gitmcp.analysis.inventory import Inventory, PublicDefinition, Section
 from gitmcp.analysis.public_api import listed_in_all, public_definitions
+from gitmcp.parsing.definitions import Definition
 from gitmcp.parsing.files import ParsedFile
 from gitmcp.snapshot import FileEntry, FileKind, Role
 
@@ -32,15 +34,17 @@ class FileInventory(NamedTuple):
     """Modules from which it hands on all that they list."""
     listed: Sequence[str] = ()
     """A Python module's `__all__`."""
+    exports: Sequence[Export] = ()
+    """A Dart file's `export` and `part` directives."""
 
     @classmethod
     def from_json(cls, fields: list[Any]) -> Self:
-        definitions, sections, *rest = fields
+        definitions, sections, *rest, exports = fields
         return cls(
             [PublicDefinition(*row) for row in definitions],
             [Section(*row) for row in sections],
             *rest,
-        )
+        )._replace(exports=[Export(*row) for row in exports])
 
 
 def inventory_of(entry: FileEntry, parsed: ParsedFile) -> FileInventory:
@@ -55,6 +59,8 @@ def inventory_of(entry: FileEntry, parsed: ParsedFile) -> FileInventory:
     if entry.role not in (Role.MAIN, Role.ARCHIVE):
         return FileInventory()
     definitions = list(_definitions(path, parsed))
+    if path.endswith(".dart"):
+        return FileInventory(definitions, exports=list(exports_of(path, text)))
     if path.endswith("__init__.py"):
         offered, starred = re.findall(r"\w+", text), re.findall(r"\b(\w+) import \*", text)
         return FileInventory(definitions, offered=sorted(set(offered)), starred=starred)
@@ -71,6 +77,7 @@ class InventoryBuilder:
         self._offered: set[str] = set()
         self._starred: set[str] = set()
         self._listed: dict[str, set[str]] = defaultdict(set)
+        self._exports: dict[str, Sequence[Export]] = {}
 
     def add(self, path: str, inventory: FileInventory) -> None:
         self._inventory.definitions += inventory.definitions
@@ -79,11 +86,13 @@ class InventoryBuilder:
             self._inventory.changelogs[path] = inventory.changelog
         self._offered.update(inventory.offered)
         self._starred.update(inventory.starred)
+        if inventory.exports:
+            self._exports[path] = inventory.exports
         if inventory.listed:
             self._listed[path.rpartition("/")[2].removesuffix(".py")].update(inventory.listed)
 
     def finish(self) -> Inventory:
-        found = self._inventory.definitions
+        found = exported_definitions(self._inventory.definitions, self._exports)
         self._offered.update(*(self._listed[module] for module in self._starred))
         # What a public class inherits is public too.
         bases = (d.signature for d in found if d.signature[:6] == "class " and self._is_offered(d))
@@ -106,11 +115,24 @@ def _sections(path: str, parsed: ParsedFile) -> Iterator[Section]:
 def _definitions(path: str, parsed: ParsedFile) -> Iterator[PublicDefinition]:
     comment = _HASH_COMMENT if path.endswith((".py", ".pyi", ".rb")) else _SLASH_COMMENT
     for name, definition in public_definitions(path, parsed.text, parsed.definitions):
+        if path.endswith(".ex"):
+            yield from _by_arity(path, name, definition)
+            continue
         bare = comment.sub(r"\1", definition.signature)
         if path.endswith(".go") and definition.node_type == "type_spec":
             bare = _exported_members(bare)
         signature = _LOOSE_SPACE.sub("", " ".join(bare.split())).rstrip(" :;{=")
         yield PublicDefinition(path, definition.line + 1, name, signature)
+
+
+def _by_arity(path: str, name: str, definition: Definition) -> Iterator[PublicDefinition]:
+    """An Elixir function is its name and arity. The patterns of its clauses are its own affair."""
+    line = definition.line + 1
+    if not definition.arities:
+        yield PublicDefinition(path, line, name, " ".join(definition.signature.split()))
+    for arity in definition.arities:
+        signature = f"{definition.node_type} {definition.name}/{arity}"
+        yield PublicDefinition(path, line, f"{name}/{arity}", signature)
 
 
 def _exported_members(go_type: str) -> str:

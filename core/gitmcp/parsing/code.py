@@ -1,7 +1,9 @@
 """Cutting source code along its definitions."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import groupby, islice
 
 from gitmcp.parsing.definitions import Definition
 from gitmcp.parsing.line_splitter import by_lines, trimmed
@@ -12,6 +14,7 @@ LONGEST = 2000
 _SMALL = 120
 _RUN_OF_SMALL = 600
 _SHORTEST_DOCUMENTATION = 60
+_FEWEST_WORDS = 2
 _LONGEST_DOCUMENTATION = 1500
 _LONGEST_PREAMBLE = 100_000
 # A Python docstring, Rust's inner comments, and Go's package comment in either form.
@@ -21,6 +24,12 @@ _MODULE_DOCUMENTATION = re.compile(
     re.MULTILINE | re.DOTALL,
 )
 _LICENCE = re.compile(r"\A.{0,160}(Copyright|Licensed)", re.DOTALL)
+# Tags, markup and directives to tools, which describe nothing.
+_NOT_DESCRIPTION = re.compile(
+    r"@(?:var|type) +\S+|@\w+|<[^<>]*>|\b(?:TODO|FIXME|nolint|rubocop)\b.*|:nodoc:"
+)
+_WORD = re.compile(r"[^\W\d_\u2e80-\ud7af]+|[\u2e80-\ud7af]")
+_PRIVATE = re.compile(r"\b(?:file)?private[\s\[]")
 
 Trail = tuple[str, ...]
 
@@ -32,7 +41,7 @@ def cut_code(lines: Lines, definitions: list[Definition]) -> list[Segment]:
             merged[-1] = together
         else:
             merged.append(segment)
-    return merged
+    return _with_all_names(merged, definitions)
 
 
 def documented(lines: Lines, definitions: list[Definition]) -> Iterator[Segment]:
@@ -46,16 +55,65 @@ def documented(lines: Lines, definitions: list[Definition]) -> Iterator[Segment]
 
 
 def _documented(lines: Lines, definitions: list[Definition], trail: Trail) -> Iterator[Segment]:
-    for definition in definitions:
-        private = definition.name.startswith("_") and not definition.name.endswith("__")
-        if private:
-            continue
+    brief: list[Definition] = []
+    for definition, *namesakes in _by_declaration(definitions):
         own = _trail_of(definition, trail)
-        if len(definition.documentation) >= _SHORTEST_DOCUMENTATION:
-            end = min(definition.header_end, len(lines))
+        is_long = len(definition.documentation) >= _SHORTEST_DOCUMENTATION
+        is_brief = not is_long and _is_described_value(definition)
+        if brief and (is_long or not definition.is_value or not _fits(lines, brief[0], definition)):
+            yield from _brief_passage(lines, brief, trail)
+            brief = []
+        members = definition.children
+        if is_long:
+            end = _documentation_end(lines, definition)
+            covered = [member for member in members if member.header_end <= end]
+            members = [member for member in members if member.header_end > end]
             pieces = by_lines(lines, definition.first, end, _LONGEST_DOCUMENTATION, own)
-            yield from _named(pieces, definition)
-        yield from _documented(lines, definition.children, own)
+            yield from _named(pieces, definition, *namesakes, *filter(_is_described_value, covered))
+        elif is_brief:
+            brief += definition, *namesakes
+        if members and brief:
+            yield from _brief_passage(lines, brief, trail)
+            brief = []
+        yield from _documented(lines, members, own)
+    if brief:
+        yield from _brief_passage(lines, brief, trail)
+
+
+def _by_declaration(definitions: list[Definition]) -> Iterator[list[Definition]]:
+    """Those without a private name. One declaration may define several, under one comment."""
+    public = (d for d in definitions if not d.name.startswith("_") or d.name.endswith("__"))
+    return (list(group) for _, group in groupby(public, lambda d: (d.first, d.end)))
+
+
+def _is_described_value(definition: Definition) -> bool:
+    """A few words can say all there is to say about a constant, but not about a function."""
+    if not (definition.is_value and definition.has_doc_comment) or definition.restricted:
+        return False
+    words = _WORD.findall(_NOT_DESCRIPTION.sub("", definition.documentation))
+    return len(words) >= _FEWEST_WORDS and not _PRIVATE.search(definition.signature)
+
+
+def _fits(lines: Lines, first: Definition, last: Definition) -> bool:
+    return len(lines.slice(first.first, min(last.header_end, len(lines)))) <= _RUN_OF_SMALL
+
+
+def _brief_passage(lines: Lines, values: list[Definition], trail: Trail) -> Iterator[Segment]:
+    """Neighbours share a passage, so that a long enum does not fill a page of results."""
+    first, last = values[0], values[-1]
+    own = _trail_of(first, trail) if first.first == last.first else trail
+    end = min(last.header_end, len(lines))
+    pieces = by_lines(lines, first.first, end, _LONGEST_DOCUMENTATION, own)
+    return _named(islice(pieces, 1), *values)
+
+
+def _documentation_end(lines: Lines, definition: Definition) -> int:
+    """The fields in a long signature, such as a Go struct's, get passages of their own."""
+    end = min(definition.header_end, len(lines))
+    if definition.children and len(lines.slice(definition.first, end)) > _LONGEST_DOCUMENTATION:
+        starts = (c.first for c in definition.children if c.embedded and c.has_doc_comment)
+        return min([end, *(start for start in starts if start > definition.line)])
+    return end
 
 
 def _cut(
@@ -68,21 +126,51 @@ def _cut(
         yield from by_lines(lines, first, start, LONGEST, trail)
         own = _trail_of(definition, trail)
         inner = [child for child in definition.children if child.first > start]
+        if _is_record(definition) and len(lines.slice(start, stop)) <= LONGEST:
+            inner = []
+        elif not _is_record(definition):
+            inner = [child for child in inner if not child.embedded]
         yield from _named(_cut(lines, start, stop, inner, own), definition)
         first = stop
     yield from by_lines(lines, first, end, LONGEST, trail)
 
 
+def _is_record(definition: Definition) -> bool:
+    """A struct or an enum, which is best read whole."""
+    return not definition.is_extension and all(child.is_value for child in definition.children)
+
+
+def _with_all_names(segments: list[Segment], definitions: list[Definition]) -> list[Segment]:
+    """A definition that has no passage of its own is defined by the one that holds its line."""
+    ends = [segment.last_line for segment in segments]
+    symbols = [dict.fromkeys(segment.symbols) for segment in segments]
+    for definition in _flattened(definitions):
+        start, at = bisect_right(ends, definition.first), bisect_right(ends, definition.line)
+        if at < len(segments) and not (
+            definition.is_extension or definition.name in symbols[start]
+        ):
+            symbols[at][definition.name] = None
+    return [
+        segment._replace(symbols=tuple(names)) if len(names) > len(segment.symbols) else segment
+        for segment, names in zip(segments, symbols, strict=True)
+    ]
+
+
+def _flattened(definitions: list[Definition]) -> Iterator[Definition]:
+    for definition in definitions:
+        yield definition
+        yield from _flattened(definition.children)
+
+
 def _trail_of(definition: Definition, trail: Trail) -> Trail:
-    return (*trail, *filter(None, (definition.owner, definition.name)))
+    return (*trail, *filter(None, (*definition.owner.split("."), definition.name)))
 
 
-def _named(segments: Iterator[Segment], definition: Definition) -> Iterator[Segment]:
+def _named(segments: Iterator[Segment], *definitions: Definition) -> Iterator[Segment]:
     """The first passage of a definition is where its name is defined."""
+    names = (definition.name for definition in definitions if not definition.is_extension)
     for segment in segments:
-        # An impl block adds to a type that is defined elsewhere.
-        defines = definition.node_type != "impl_item"
-        yield segment._replace(symbols=(definition.name, *segment.symbols)) if defines else segment
+        yield segment._replace(symbols=tuple(dict.fromkeys((*names, *segment.symbols))))
         break
     yield from segments
 

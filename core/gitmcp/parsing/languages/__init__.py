@@ -1,0 +1,1 @@
+"""Reading definitions from syntax trees: one general finder, and what each language changes."""
