@@ -4,10 +4,18 @@ import json
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
-from gitmcp.snapshot import RESERVED
+from gitmcp.snapshot import RESERVED, Manifest
 from gitmcp.stores.base import Snapshot
 
 INVENTORY_PATH = f"{RESERVED}inventory.json"
+_LAST_ANALYSER_WITHOUT_PROPERTIES = 2
+ALWAYS_COMPARABLE = (".py", ".pyi", ".go")
+"""Files whose public definitions every analyser has recorded alike."""
+
+
+def same_definition_rules(one: Manifest, other: Manifest) -> bool:
+    """If not, a name that only one snapshot has may be in the source of both."""
+    return len({m.analyser > _LAST_ANALYSER_WITHOUT_PROPERTIES for m in (one, other)}) == 1
 
 
 class PublicDefinition(NamedTuple):

@@ -127,11 +127,11 @@ def _definitions(path: str, parsed: ParsedFile) -> Iterator[PublicDefinition]:
 
 def _by_arity(path: str, name: str, definition: Definition) -> Iterator[PublicDefinition]:
     """An Elixir function is its name and arity. The patterns of its clauses are its own affair."""
-    line = definition.line + 1
+    line, keyword = definition.line + 1, definition.node_type.removesuffix("delegate")
     if not definition.arities:
         yield PublicDefinition(path, line, name, " ".join(definition.signature.split()))
     for arity in definition.arities:
-        signature = f"{definition.node_type} {definition.name}/{arity}"
+        signature = f"{keyword} {definition.name}/{arity}"
         yield PublicDefinition(path, line, f"{name}/{arity}", signature)
 
 

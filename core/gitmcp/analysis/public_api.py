@@ -101,6 +101,8 @@ def _rule(language: str, path: str, text: str) -> Rule:
 
 
 def _is_public_in_swift(definition: Definition, parent: Definition | None) -> bool:
+    if "@_spi(" in definition.signature:
+        return False
     inherits = _is_contract(parent) or (parent and parent.is_extension and _has(parent, "public"))
     return _has(definition, "public|open") or (
         bool(inherits) and not _has(definition, "private|fileprivate|internal|package")

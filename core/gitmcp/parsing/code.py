@@ -29,6 +29,7 @@ _NOT_DESCRIPTION = re.compile(
     r"@(?:var|type) +\S+|@\w+|<[^<>]*>|\b(?:TODO|FIXME|nolint|rubocop)\b.*|:nodoc:"
 )
 _WORD = re.compile(r"[^\W\d_\u2e80-\ud7af]+|[\u2e80-\ud7af]")
+_PRIVATE_NAME = re.compile(r"(?!.*__$|__(construct|call|callStatic|get|set|invoke|toString)$)_")
 _PRIVATE = re.compile(r"\b(?:file)?private[\s\[]")
 
 Trail = tuple[str, ...]
@@ -58,23 +59,21 @@ def _documented(lines: Lines, definitions: list[Definition], trail: Trail) -> It
     brief: list[Definition] = []
     for definition, *namesakes in _by_declaration(definitions):
         own = _trail_of(definition, trail)
+        members, is_described = definition.children, _is_described_value(definition)
         is_long = len(definition.documentation) >= _SHORTEST_DOCUMENTATION
-        is_brief = not is_long and _is_described_value(definition)
-        if brief and (is_long or not definition.is_value or not _fits(lines, brief[0], definition)):
+        stands_alone = is_long or (is_described and bool(members))
+        continues_run = definition.is_value and not (stands_alone or members)
+        if brief and not (continues_run and _fits(lines, brief[0], definition)):
             yield from _brief_passage(lines, brief, trail)
             brief = []
-        members = definition.children
-        if is_long:
+        if stands_alone:
             end = _documentation_end(lines, definition)
             covered = [member for member in members if member.header_end <= end]
             members = [member for member in members if member.header_end > end]
             pieces = by_lines(lines, definition.first, end, _LONGEST_DOCUMENTATION, own)
             yield from _named(pieces, definition, *namesakes, *filter(_is_described_value, covered))
-        elif is_brief:
+        elif is_described:
             brief += definition, *namesakes
-        if members and brief:
-            yield from _brief_passage(lines, brief, trail)
-            brief = []
         yield from _documented(lines, members, own)
     if brief:
         yield from _brief_passage(lines, brief, trail)
@@ -82,7 +81,7 @@ def _documented(lines: Lines, definitions: list[Definition], trail: Trail) -> It
 
 def _by_declaration(definitions: list[Definition]) -> Iterator[list[Definition]]:
     """Those without a private name. One declaration may define several, under one comment."""
-    public = (d for d in definitions if not d.name.startswith("_") or d.name.endswith("__"))
+    public = (d for d in definitions if not _PRIVATE_NAME.match(d.name))
     return (list(group) for _, group in groupby(public, lambda d: (d.first, d.end)))
 
 

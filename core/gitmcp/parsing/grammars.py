@@ -32,16 +32,17 @@ def _load(module: str, loader: str) -> Language:
 _JS_LEAVES = (
     "function_declaration generator_function_declaration method_definition assignment_expression"
 )
-_JS_VALUES = "field_definition variable_declarator"
+_JS_VALUES = "field_definition variable_declarator pair"
 _TS = (
     "class_declaration abstract_class_declaration interface_declaration internal_module module "
     "enum_declaration type_alias_declaration",
     f"{_JS_LEAVES} function_signature method_signature abstract_method_signature",
-    f"{_JS_VALUES} public_field_definition property_signature enum_assignment property_identifier",
+    f"{_JS_VALUES} public_field_definition property_signature enum_assignment property_identifier "
+    "required_parameter optional_parameter",
 )
 _C_CONTAINERS = "struct_specifier enum_specifier union_specifier type_definition"
-_C_LEAVES = "function_definition preproc_function_def declaration"
-_C_VALUES = "field_declaration enumerator preproc_def"
+_C_LEAVES = "function_definition preproc_function_def"
+_C_VALUES = "declaration field_declaration enumerator preproc_def"
 
 _BY_SUFFIXES = {
     "py pyi": Grammar("python", "class_definition", "function_definition", "assignment"),
@@ -89,7 +90,8 @@ _BY_SUFFIXES = {
         "php",
         "class_declaration interface_declaration trait_declaration enum_declaration",
         "function_definition method_declaration",
-        "const_declaration property_declaration enum_case",
+        "const_declaration property_declaration enum_case property_promotion_parameter "
+        "function_call_expression",
         loader="language_php",
     ),
     "kt kts": Grammar(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from gitmcp.analysis.inventory import same_definition_rules
 from gitmcp.analysis.passage_terms import definition_term
 from gitmcp.search.query import names_in
 from gitmcp.search.snapshot_view import SnapshotView
@@ -18,6 +19,7 @@ _NAMESAKES = 40
 
 def other_versions_note(view: SnapshotView, others: Sequence[SnapshotView], query: str) -> str:
     """Empty, or one line of at most 200 characters."""
+    others = [other for other in others if same_definition_rules(view.manifest, other.manifest)]
     for *owners, name in names_in(query)[:_NAMES_TRIED] if others else ():
         here = _owners_of(view, name)
         # An owner counts only where it is a type: in `client.send` it may be a variable.

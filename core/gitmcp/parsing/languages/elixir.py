@@ -1,13 +1,12 @@
 """Elixir's definitions, which its grammar reads as ordinary calls."""
 
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from tree_sitter import Node
 
 from gitmcp.parsing.languages.definition import Definition
-from gitmcp.parsing.languages.finder import MAX_DEPTH, MAX_SIGNATURE, Finder
+from gitmcp.parsing.languages.finder import MAX_DEPTH, MAX_SIGNATURE, NAME, Finder
 from gitmcp.parsing.languages.nodes import child_of, children_of, is_comment, last_line
 
 _MODULES = {"defmodule", "defprotocol", "defimpl"}
@@ -27,7 +26,6 @@ _RESERVED = {
     *("@after_compile", "@on_load", "@on_definition", "@fallback_to_any", "@tag", "@moduletag"),
 }
 _BLOCKS = ("do_block", "else_block")
-_NAME = re.compile(r"[^\s()\[\]{}\"',]{1,120}")
 
 
 @dataclass
@@ -36,6 +34,7 @@ class _Preamble:
 
     first: int | None = None
     documentation: str = ""
+    comments: list[str] = field(default_factory=list)
     hidden: bool = False
     annotated: bool = False
 
@@ -65,16 +64,17 @@ class ElixirFinder(Finder):
                 else:
                     found += defined
                 preamble = _Preamble()
-            elif not (preamble.annotated or is_comment(node)):
+            elif is_comment(node):
+                if preamble.first is not None:  # Or else it remarks on the line that it ends.
+                    preamble.comments.append(self._text(node))
+            elif not preamble.annotated:
                 preamble = _Preamble()
         return found
 
     def _annotate(self, preamble: _Preamble, keyword: str, arguments: list[Node]) -> None:
         preamble.annotated = True
         value = self._text(arguments[0]) if arguments else ""
-        if keyword == "@impl":  # Hidden from the documentation, unless it has its own.
-            preamble.hidden |= value != "false" and not preamble.documentation
-        elif keyword in _DOCS and arguments and arguments[0].type != "keywords":
+        if keyword in _DOCS and arguments and arguments[0].type != "keywords":
             preamble.hidden = value == "false"
             preamble.documentation = "" if preamble.hidden else value
 
@@ -106,13 +106,15 @@ class ElixirFinder(Finder):
             definition.name, definition.arities = self._head(head)
             if keyword == "defmacro":
                 definition.children = self._nested(node, "quote", depth)
-            if _NAME.fullmatch(definition.name):
+            if NAME.fullmatch(definition.name):
                 yield definition
         elif keyword in _STRUCTS:
             for name in self._fields(head):
                 yield replace(definition, name=name, signature=f"{keyword} :{name}", is_value=True)
         elif keyword not in _RESERVED and not preamble.annotated:
-            yield replace(definition, restricted=True, is_value=True)
+            # A constant cannot have a `@doc`, so a comment is all that describes it.
+            documentation = "\n".join(preamble.comments)
+            yield replace(definition, documentation=documentation, restricted=True, is_value=True)
 
     def _nested(self, node: Node, keyword: str, depth: int) -> list[Definition]:
         """What is defined under `if` or `for`. A `quote` defines things in some other module."""
@@ -122,9 +124,8 @@ class ElixirFinder(Finder):
 
     def _module(self, module: Definition, node: Node, alias: Node, depth: int) -> Definition:
         written = self._text(alias).removeprefix("__MODULE__.")
-        module.owner, _, module.name = (written if _NAME.fullmatch(written) else "_").rpartition(
-            "."
-        )
+        qualified = written if NAME.fullmatch(written) else "_"
+        module.owner, _, module.name = qualified.rpartition(".")
         module.children = self._nested(node, module.node_type, depth)
         if module.node_type == "defimpl":
             module.is_extension = module.restricted = True

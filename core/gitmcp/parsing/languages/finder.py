@@ -10,13 +10,13 @@ from tree_sitter import Node
 
 from gitmcp.parsing.grammars import Grammar
 from gitmcp.parsing.languages.definition import Definition
-from gitmcp.parsing.languages.nodes import child_of, is_comment, last_line, value_of
+from gitmcp.parsing.languages.nodes import child_of, first_named, is_comment, last_line, value_of
 
 MAX_DEPTH = 24
 MAX_SIGNATURE = 4000
 _MAX_NAMES = 200
-_LONGEST_VALUE = 60
-_NAME = re.compile(r"[^\s()\[\]{}\"',]{1,120}")
+LONGEST_VALUE = 60
+NAME = re.compile(r"[^\s()\[\]{}\"',]{1,120}")
 _LABELS = {"private": True, "protected": False, "public": False}
 
 
@@ -69,6 +69,8 @@ class Finder:
                     if self._body(node) is None:
                         for child in definition.children:
                             child.embedded = True
+                elif inner := self._inner(node, depth + 1):
+                    definition.children = [replace(child, embedded=True) for child in inner]
                 yield from self._each(definition, node, names) if names[1:] else [definition]
             elif self._enters(node, parent):
                 yield from self._within(node, depth + 1, restricted)
@@ -81,6 +83,10 @@ class Finder:
 
     def _members(self, node: Node, depth: int) -> list[Definition]:
         return list(self._within(node, depth))
+
+    def _inner(self, node: Node, depth: int) -> list[Definition]:
+        """Properties that something other than a type declares, such as a constructor."""
+        return []
 
     def _enters(self, node: Node, parent: Node) -> bool:
         return node.type in self._entered
@@ -99,14 +105,14 @@ class Finder:
 
     def _declared(self, declarators: list[Node]) -> list[Name]:
         """Of declarators that each start with their name."""
-        return [Name(self._text(node.named_child(0) or node), node) for node in declarators]
+        return [Name(self._text(first_named(node) or node), node) for node in declarators]
 
     def _valid_names(self, node: Node) -> list[Name]:
         names = (
             Name(re.sub(r"(?<=\w)\s*<.*", "", text, flags=re.DOTALL).strip("`"), declarator)
             for text, declarator in self._names(node)[:_MAX_NAMES]
         )
-        return [name for name in names if _NAME.fullmatch(name.text)]
+        return [name for name in names if NAME.fullmatch(name.text)]
 
     def _body(self, node: Node) -> Node | None:
         return node.child_by_field_name("body") or (
@@ -172,13 +178,13 @@ class Finder:
 
     def _long_value(self, node: Node, declarator: Node, stop: int) -> int | None:
         """Where a value starts that is too long to be part of a signature."""
-        if stop - declarator.start_byte <= _LONGEST_VALUE or not self._is_value(node):
+        if stop - declarator.start_byte <= LONGEST_VALUE or not self._is_value(node):
             return None
         value = value_of(node)
         if value and declarator.start_byte < value.start_byte < stop:
-            return value.start_byte if value.end_byte - value.start_byte > _LONGEST_VALUE else None
+            return value.start_byte if value.end_byte - value.start_byte > LONGEST_VALUE else None
         for part in (*declarator.children, *node.children):
-            if part.type == "=" and declarator.start_byte < part.end_byte < stop - _LONGEST_VALUE:
+            if part.type == "=" and declarator.start_byte < part.end_byte < stop - LONGEST_VALUE:
                 return part.end_byte
         return None
 

@@ -62,7 +62,7 @@ class CSharpFinder(Finder):
 
     scopes = frozenset(
         {"declaration_list", "enum_member_declaration_list", "preproc_if", "preproc_else"}
-        | {"preproc_elif"}
+        | {"preproc_elif", "file_scoped_namespace_declaration"}
     )
 
     def _names(self, node: Node) -> list[Name]:

@@ -22,3 +22,7 @@ def value_of(node: Node) -> Node | None:
 
 def is_comment(node: Node) -> bool:
     return node.type.endswith("comment")
+
+
+def first_named(node: Node) -> Node | None:
+    return node.named_child(0) if node.named_child_count else None

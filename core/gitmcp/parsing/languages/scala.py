@@ -48,6 +48,10 @@ class ScalaFinder(Finder):
             return child_of(node, "extends_clause")
         return super()._body(node)
 
+    def _outer(self, node: Node) -> Node:
+        """The comment on `case A, B` is on both."""
+        return (node.parent or node) if node.type.endswith("_enum_case") else node
+
     def _define(self, node: Node, name: Name) -> Definition:
         definition = super()._define(node, name)
         definition.is_extension = node.type == "extension_definition"

@@ -1,12 +1,15 @@
 """The definitions of Ruby, PHP and shell scripts."""
 
+import re
+
 from tree_sitter import Node
 
 from gitmcp.parsing.languages.definition import Definition
-from gitmcp.parsing.languages.finder import Finder, Name
+from gitmcp.parsing.languages.finder import LONGEST_VALUE, Finder, Name
 from gitmcp.parsing.languages.nodes import children_of
 
 _ATTRIBUTES = ("attr", "attr_reader", "attr_writer", "attr_accessor")
+_DEFINE = re.compile(rb"""\\?define\(\s*['"](\w+)['"](?=\s*,)""")
 
 
 class RubyFinder(Finder):
@@ -45,14 +48,28 @@ class RubyFinder(Finder):
 class PhpFinder(Finder):
     """Keeps a property's `$`, which tells it from a method of the same name."""
 
+    wrappers = frozenset({"expression_statement"})
     scopes = frozenset(
         {"declaration_list", "enum_declaration_list", "namespace_definition", "compound_statement"}
         | {"if_statement", "else_clause", "try_statement"}
     )
 
     def _names(self, node: Node) -> list[Name]:
+        if node.type == "function_call_expression":
+            defined = _DEFINE.match(self._source, node.start_byte, node.end_byte)
+            return [Name(defined[1].decode(), node)] if defined else []
         elements = children_of(node, "const_element", "property_element")
         return self._declared(elements) or super()._names(node)
+
+    def _long_value(self, node: Node, declarator: Node, stop: int) -> int | None:
+        defined = _DEFINE.match(self._source, node.start_byte, stop)
+        if defined and stop - defined.end() > LONGEST_VALUE:
+            return defined.end()
+        return super()._long_value(node, declarator, stop)
+
+    def _inner(self, node: Node, depth: int) -> list[Definition]:
+        parameters = node.child_by_field_name("parameters")
+        return list(self._within(parameters, depth)) if parameters else []
 
 
 class ShellFinder(Finder):

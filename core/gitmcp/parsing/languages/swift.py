@@ -13,6 +13,7 @@ _KEYWORD_NAMES = {
     "macro_declaration": "simple_identifier",
     "operator_declaration": "custom_operator",
 }
+_SUGARED = {"array_type": "Array", "dictionary_type": "Dictionary", "optional_type": "Optional"}
 
 
 class SwiftFinder(Finder):
@@ -26,6 +27,8 @@ class SwiftFinder(Finder):
             return self._named(child_of(node, keyword))
         # The grammar also calls the types in a signature `name`.
         names = node.children_by_field_name("name")
+        if names and names[0].type in _SUGARED:
+            return [Name(_SUGARED[names[0].type], names[0])]
         if node.type.endswith("property_declaration"):
             return self._named(*(name.child_by_field_name("bound_identifier") for name in names))
         return self._named(*(names if node.type == "enum_entry" else names[:1]))

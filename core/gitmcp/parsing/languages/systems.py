@@ -8,9 +8,11 @@ from tree_sitter import Node
 
 from gitmcp.parsing.languages.definition import Definition
 from gitmcp.parsing.languages.finder import Finder, Name
-from gitmcp.parsing.languages.nodes import child_of
+from gitmcp.parsing.languages.nodes import child_of, children_of
 
 _RECORDS = frozenset({"struct_specifier", "union_specifier", "enum_specifier"})
+_CONSTANT = {"const", "constexpr", "constinit", "extern"}
+_AFTER_MACRO = re.compile(r"\s(/[/*].*)")
 
 
 class CFinder(Finder):
@@ -29,12 +31,23 @@ class CFinder(Finder):
         if node.type.endswith("_specifier") and self._body(node) is None:
             return []
         declarators = node.children_by_field_name("declarator")
-        if node.type == "declaration":
-            declarators = [each for each in declarators if _unwrapped(each)[1]]
-        if node.type != "field_declaration":
+        if node.type == "declaration" and not self._is_constant(node):
+            declarators = [each for each in declarators if _unwrapped(each)[1]][:1]
+        elif not node.type.endswith("declaration"):
             declarators = declarators[:1]
         names = [Name(self._text(name), at) for at in declarators if (name := _unwrapped(at)[0])]
         return super()._names(node) or names
+
+    def _is_constant(self, declaration: Node) -> bool:
+        """Or an `extern` variable. Other variables are mostly locals of a misread function."""
+        specifiers = children_of(declaration, "type_qualifier", "storage_class_specifier")
+        is_local = declaration.parent and declaration.parent.type == "compound_statement"
+        return not is_local and any(self._text(each) in _CONSTANT for each in specifiers)
+
+    def _comment_beside(self, node: Node) -> list[str]:
+        if node.type == "preproc_def":  # It takes in the rest of its line.
+            return _AFTER_MACRO.findall(self._text(node))[:1]
+        return super()._comment_beside(node)
 
     def _is_value(self, node: Node) -> bool:
         declarator = node.child_by_field_name("declarator")

@@ -4,7 +4,13 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from gitmcp.analysis.inventory import Inventory, PublicDefinition, Section
+from gitmcp.analysis.inventory import (
+    ALWAYS_COMPARABLE,
+    Inventory,
+    PublicDefinition,
+    Section,
+    same_definition_rules,
+)
 from gitmcp.errors import SnapshotMissing
 from gitmcp.replies.citations import under, version_of
 from gitmcp.replies.compare.changelog import new_entries
@@ -21,6 +27,10 @@ from gitmcp.text.languages import ENGLISH_FUNCTION_WORDS
 Filter = Callable[[str], bool]
 
 _MORE = "\nMore is left out: narrow it with query, or raise max_tokens."
+_OLDER_ANALYSER = (
+    " Only Python and Go definitions were compared: an earlier release indexed one of the"
+    " versions. Ask again once it is indexed anew."
+)
 _ASKS_FOR_EVERYTHING = frozenset(
     tokenizer.terms("change breaking new removed added upgrade migrate version between since api")
 )
@@ -37,6 +47,8 @@ def compare_reply(
     left_out = sorted(only_old | only_new)
     caveat = f" Not compared, being unparsed in one version: {listed(left_out, 3, 60)}."
     caveat = caveat if left_out else ""
+    if not same_definition_rules(old.manifest, new.manifest):
+        caveat += _keep_comparable(before, after)
     wanted = _filter(query)
     *breaking, changed, moved, added = _definitions(before, after, wanted or bool)
     parts = [
@@ -68,6 +80,16 @@ def compare_reply(
 def _unparsed(view: SnapshotView) -> set[str]:
     cut = {path for path, entry in view.files.items() if entry.detail == CUT_BY_LINES}
     return cut | {entry.path for entry in view.unsearched}
+
+
+def _keep_comparable(*inventories: Inventory) -> str:
+    """Returns a caveat if it dropped any definition."""
+    dropped = False
+    for inventory in inventories:
+        kept = [d for d in inventory.definitions if d.path.endswith(ALWAYS_COMPARABLE)]
+        dropped |= len(kept) < len(inventory.definitions)
+        inventory.definitions = kept
+    return _OLDER_ANALYSER if dropped else ""
 
 
 def _inventory(view: SnapshotView, folder: str, without: set[str]) -> tuple[Inventory, set[str]]:

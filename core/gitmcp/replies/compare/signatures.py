@@ -7,13 +7,14 @@ from typing import Self
 from gitmcp.analysis.inventory import PublicDefinition
 from gitmcp.parsing.formats import suffix_of
 
-_BY_KEYWORD = {"py", "pyi", "rb", "kt", "php"}
-_NAME_COMES_LAST = {"java", "cs", "php", "c", "h", "cc", "cpp", "cxx", "hh", "hpp", "hxx"}
+_BY_KEYWORD = {"py", "pyi", "rb", "kt", "php", "scala"}
+_NAME_COMES_LAST = {"java", "cs", "php", "dart", "c", "h", "cc", "cpp", "cxx", "hh", "hpp", "hxx"}
 _TYPES_ARE_ADVICE = {"py", "pyi", "rb", "js", "jsx", "mjs", "cjs"}
 _TOKEN = re.compile(r""""[^"]*"|'[^' ]*'|[=-]>|[()\[\]{}<>,;]""")
 _DEFAULT = re.compile(r"(?<![=!<>])=(?![=>])")
 _OPTIONAL = re.compile(r"^[*&/]|\.\.\.|^[\w$]+\?|^params ")
 _VALUE = re.compile(r"(: [^=(]*| )= (?!\(|<|async\b|function\b|\{)")
+_DART_GROUP = re.compile(r"(?:(?<=\()|(?<=, ))([{\[])(.*)[}\]](?=\)[^()]*$)")
 _WHOLE = 220
 
 
@@ -33,6 +34,8 @@ class Shape:
         named = re.search(rf"(?<![\w$]){name}(?![\w$])", text)
         if named and _VALUE.match(text, named.end()):
             return cls(text, {}, "")
+        if suffix == "dart" and (group := _DART_GROUP.search(text, named.end() if named else 0)):
+            return cls._of_dart(definition, group)
         depth, cuts = 0, []
         for token in _TOKEN.finditer(text, named.end() if named else 0):
             mark = token[0]
@@ -51,9 +54,28 @@ class Shape:
                 cuts.append(token.end())
         return cls(text, {}, "")
 
+    @classmethod
+    def _of_dart(cls, definition: PublicDefinition, group: re.Match[str]) -> Self:
+        """Parameters in `[…]` are optional. Those in `{…}` are named, as after Python's `*`."""
+        text, opening, grouped = definition.signature, group[1], group[2]
+        fixed = cls.of(definition._replace(signature=text[: group.start()] + text[group.end() :]))
+        rest = cls.of(definition._replace(name="_", signature=f"_({grouped})")).parts
+        optional = {
+            name: part if part.startswith("required ") or _is_optional(part) else f"{part} = null"
+            for name, part in rest.items()
+        }
+        star = {"*": "*"} if opening == "{" else {}
+        return cls(fixed.head, fixed.parts | star | optional, fixed.tail)
+
     @property
     def is_call(self) -> bool:
         return self.head.endswith("(") and not re.search(r"\bclass ", self.head)
+
+    def is_labelled(self, name: str, suffix: str) -> bool:
+        """Whether callers write the parameter's name, where that depends on the parameter."""
+        if suffix == "swift":
+            return self.parts[name].startswith(f"{name}:")
+        return suffix == "dart" and not _positional(self, [name])
 
     def without_shared(self, other: Self) -> str:
         shown = ["…" if part in other.parts.values() else part for part in self.parts.values()]
@@ -77,6 +99,7 @@ def difference(old: PublicDefinition, new: PublicDefinition) -> Difference:
     removed = [name for name in before.parts if name not in after.parts]
     added = [name for name in after.parts if name not in before.parts]
     renamed = len(removed) == len(added) and after.is_call and suffix not in _BY_KEYWORD
+    renamed &= not any(before.is_labelled(name, suffix) for name in removed)
     if renamed:
         removed, added = [], []
     kept = [name for name in before.parts if name in after.parts]
