@@ -18,6 +18,7 @@ _STRING = r""""(?:[^"\\\n]|\\.){0,200}"|'(?:[^'\\\n]|\\.){0,200}'"""
 _HASH_COMMENT = re.compile(rf"({_STRING})|#[^\n]*")
 _SLASH_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _LOOSE_SPACE = re.compile(r"(?<=[(\[]) |,? (?=[)\]])")
+_ASSIGNED = re.compile(r"^([^(=]*) = .*")
 _PRIVATE_MODULE = re.compile(r"(^|/)_(?!_init__)")
 
 
@@ -59,6 +60,8 @@ def inventory_of(entry: FileEntry, parsed: ParsedFile) -> FileInventory:
     if entry.role not in (Role.MAIN, Role.ARCHIVE):
         return FileInventory()
     definitions = list(_definitions(path, parsed))
+    if path.endswith((".swift", ".ex", ".cs")):
+        definitions = _one_per_condition(definitions)
     if path.endswith(".dart"):
         return FileInventory(definitions, exports=list(exports_of(path, text)))
     if path.endswith("__init__.py"):
@@ -123,6 +126,15 @@ def _definitions(path: str, parsed: ParsedFile) -> Iterator[PublicDefinition]:
             bare = _exported_members(bare)
         signature = _LOOSE_SPACE.sub("", " ".join(bare.split())).rstrip(" :;{=")
         yield PublicDefinition(path, definition.line + 1, name, signature)
+
+
+def _one_per_condition(definitions: list[PublicDefinition]) -> list[PublicDefinition]:
+    """What each branch of an `#if` defines is one thing, which stays when a branch goes."""
+    first: dict[tuple[str, str], PublicDefinition] = {}
+    for definition in definitions:
+        declared = _ASSIGNED.sub(r"\1", definition.signature)
+        first.setdefault((definition.name, declared), definition)
+    return list(first.values())
 
 
 def _by_arity(path: str, name: str, definition: Definition) -> Iterator[PublicDefinition]:

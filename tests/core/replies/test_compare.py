@@ -1,3 +1,5 @@
+from copy import copy
+
 import pytest
 
 from gitmcp.analysis.inventory import PublicDefinition
@@ -5,6 +7,7 @@ from gitmcp.replies.compare.changes import compare_reply
 from gitmcp.replies.compare.definitions import changes_between
 from gitmcp.replies.compare.signatures import difference
 from gitmcp.replies.other_versions import other_versions_note
+from gitmcp.search.snapshot_view import SnapshotView
 from support.citations import quotes_in
 from support.repos import Repo
 from support.snapshots import index_source
@@ -131,6 +134,20 @@ def test_no_budget_is_passed_and_a_cut_is_declared(versions):
         ("a.ts", "function f(a: Map<K, V>)", "function f(a: Map<K, V>, b?: () => void)", False),
         ("a.ts", "f = /a{1,64}/", "f = /a/", False),
         ("A.java", "public int f(int a)", "public long f(int a)", True),
+        ("a.swift", "func f(_ a: Int)", "func f(_ b: Int)", False),
+        ("a.swift", "func f(a: Int)", "func f(a local: Int)", False),
+        ("a.swift", "func f(a: Int)", "func f(b: Int)", True),
+        ("a.swift", "func f(to a: Int)", "func f(at a: Int)", True),
+        ("a.swift", "func f(a: Int)", '@available(*, renamed: "f(b:)") func f(a: Int)', False),
+        ("a.scala", "def f(a: Int): Int", "def f(b: Int): Int", True),
+        ("a.dart", "void f(int a)", "void f(int b)", False),
+        ("a.dart", "void f(int a)", "void f(int a, [int? b])", False),
+        ("a.dart", "void f({int? a})", "void f({int? b, int? a})", False),
+        ("a.dart", "void f({int? a, int? b})", "void f({int? b, int? a})", False),
+        ("a.dart", "void f({int? a})", "void f({int? a, required int b})", True),
+        ("a.dart", "void f({int? a})", "void f({int? b})", True),
+        ("a.dart", "void f(int a)", "int f(int a)", True),
+        ("a.cs", "[A] public void f()", "[A] [B] public void f()", False),
     ],
 )
 def test_which_changes_may_break_callers(path, old, new, breaks):
@@ -154,6 +171,23 @@ def test_a_name_that_only_another_version_has_is_pointed_out(versions, query):
 @pytest.mark.parametrize("query", ["Client.get", "NoSuchThing", "how do I mount an app"])
 def test_other_queries_get_no_note(versions, query):
     assert other_versions_note(versions[1], versions[:1], query) == ""
+
+
+def test_names_that_an_earlier_release_did_not_record_are_not_claimed_as_new(versions):
+    def made_by(analyser, view):
+        snapshot = copy(view.snapshot)
+        snapshot.manifest = view.manifest.model_copy(update={"analyser": analyser})
+        return SnapshotView(snapshot)
+
+    old, new = made_by(2, versions[0]), made_by(3, versions[1])
+
+    for reply in compare_reply(old, new, 20_000), compare_reply(new, old, 20_000):
+        assert "Only Python and Go definitions were compared" in reply.text
+        assert {"web/_client.py", "docs/guide.md"} <= set(reply.paths)
+        assert "`Match`" in reply.text
+        assert "ts/index.ts" not in reply.text
+    assert other_versions_note(new, [old], "Mount") == ""
+    assert "ts/index.ts" in compare_reply(made_by(4, old), new, 20_000).text
 
 
 def test_a_module_that_another_file_reopens_has_neither_come_nor_gone():

@@ -15,6 +15,7 @@ _DEFAULT = re.compile(r"(?<![=!<>])=(?![=>])")
 _OPTIONAL = re.compile(r"^[*&/]|\.\.\.|^[\w$]+\?|^params ")
 _VALUE = re.compile(r"(: [^=(]*| )= (?!\(|<|async\b|function\b|\{)")
 _DART_GROUP = re.compile(r"(?:(?<=\()|(?<=, ))([{\[])(.*)[}\]](?=\)[^()]*$)")
+_SWIFT_LOCAL_NAME = re.compile(r"^(?!_ )(\w+) \w+(?=:)")
 _WHOLE = 220
 
 
@@ -31,7 +32,7 @@ class Shape:
     def of(cls, definition: PublicDefinition) -> Self:
         text, suffix = definition.signature, suffix_of(definition.path)
         name = re.escape(definition.name.rpartition(".")[2])
-        named = re.search(rf"(?<![\w$]){name}(?![\w$])", text)
+        named = re.search(rf"(?<![\w$]){name}(?![\w$])", _without_strings(text))
         if named and _VALUE.match(text, named.end()):
             return cls(text, {}, "")
         if suffix == "dart" and (group := _DART_GROUP.search(text, named.end() if named else 0)):
@@ -47,7 +48,9 @@ class Shape:
                 depth -= 1
                 if depth == 0 and cuts:
                     ends = zip(cuts, [*cuts[1:], token.end()], strict=True)
-                    parts = filter(None, (text[start : end - 1].strip() for start, end in ends))
+                    parts = [part for a, b in ends if (part := text[a : b - 1].strip())]
+                    if suffix == "swift":
+                        parts = [_SWIFT_LOCAL_NAME.sub(r"\1", part) for part in parts]
                     by_name = {_name_of(part, suffix): part for part in parts}
                     return cls(text[: cuts[0]], by_name, text[token.start() :])
             elif mark in ",;" and depth == 1 and cuts:
@@ -128,6 +131,11 @@ def difference(old: PublicDefinition, new: PublicDefinition) -> Difference:
     )
 
 
+def _without_strings(text: str) -> str:
+    """At the same offsets. A deprecation's message often repeats the name."""
+    return re.sub(r'"[^"]*"', lambda string: " " * len(string[0]), text)
+
+
 def _name_of(part: str, suffix: str) -> str:
     declared = _DEFAULT.split(part)[0]
     words = re.findall(r"[\w$]+", declared.partition(": ")[0] if ": " in declared else declared)
@@ -147,7 +155,7 @@ def _positional(shape: Shape, names: list[str]) -> list[str]:
 
 def _result(shape: Shape) -> list[str]:
     """What stands before the name, without annotations."""
-    return re.sub(r"@\w+(\([^()]*\))?|^\[.*?\]", "", shape.head).split()
+    return re.sub(r"@\w+(\([^()]*\))?|^(\[.*?\] )+", "", shape.head).split()
 
 
 def _types(shape: Shape) -> list[str]:
