@@ -11,12 +11,13 @@ import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from benchmarks import code_quality, docs_quality, indexing, speed, vectors
+from benchmarks import code_quality, directives, docs_quality, indexing, speed, vectors
 from benchmarks.report import Report
 from benchmarks.workspace import Workspace
 
 SECTIONS = {
     "docs": docs_quality.measure,
+    "directives": directives.measure,
     "code": code_quality.measure,
     "speed": speed.measure,
     "vectors": vectors.measure,

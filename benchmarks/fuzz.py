@@ -24,6 +24,7 @@ from gitmcp.indexing.analysis_cache import from_record
 from gitmcp.indexing.parser_sandbox import PARSER_SANDBOX
 from gitmcp.parsing.formats import Format, format_of, suffix_of
 from gitmcp.parsing.grammars import GRAMMARS
+from gitmcp.parsing.outline import MalformedFile
 from gitmcp.search.query import Query
 from gitmcp.settings import Settings
 from gitmcp.snapshot import CUT_BY_LINES, Role
@@ -79,8 +80,9 @@ def mutated(text: str, others: list[str], chance: random.Random) -> str:
 
 def check_file(path: str, text: str) -> str:
     text = decode(text.encode()) or ""
-    made = PARSER_SANDBOX.analyse(path, text, Role.MAIN, None)
-    if made is None:
+    try:
+        made = PARSER_SANDBOX.analyse(path, text, Role.MAIN, None)
+    except MalformedFile:
         assert format_of(path) is Format.NOTEBOOK, "the file was lost"
         return "refused"
     entry, analysis = from_record(made.record, path, made.text)
@@ -90,7 +92,7 @@ def check_file(path: str, text: str) -> str:
         assert passage.text in cited if passage.partial else passage.text == cited, (
             "a wrong citation"
         )
-    if entry.detail == CUT_BY_LINES:
+    if entry.detail == CUT_BY_LINES and not analysis.fault:
         assert suffix_of(path) in GRAMMARS, "a parser of ours failed"
         return "cut by lines"
     return "read"

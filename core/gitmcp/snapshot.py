@@ -78,6 +78,11 @@ class FileEntry:
     detail: str = ""
     """A document's title, a link's target, or why the file was skipped."""
 
+    @property
+    def skip_reason(self) -> str:
+        """Without the particulars that may follow it, as in `unreadable: no text layer`."""
+        return self.detail.partition(": ")[0]
+
 
 @dataclass(frozen=True, slots=True)
 class Passage:
@@ -95,7 +100,7 @@ class Passage:
     trail: tuple[str, ...] = ()
     """The headings, or the definitions, that the passage lies under."""
     symbols: tuple[str, ...] = ()
-    """The names that the passage defines."""
+    """The names that the passage defines, then what it includes (see `includes.inclusion`)."""
     partial: bool = False
     """True for a piece of one very long line."""
 

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from gitmcp.analysis.inventory_builder import FileInventory, inventory_of
 from gitmcp.analysis.passage_terms import embedded_text, prose_of, terms_of
+from gitmcp.includes.directives import Directive
+from gitmcp.includes.scanner import find_directives
 from gitmcp.parsing.files import ParsedFile
 from gitmcp.parsing.outline import Segment
 from gitmcp.snapshot import Corpus, FileEntry, FileKind, Passage, Role
@@ -33,27 +35,35 @@ class AnalysedPassage(NamedTuple):
 
 @dataclass(frozen=True)
 class Analysis:
-    """One file's passages, and its part of the inventory."""
+    """One file's passages, its part of the inventory, and what it includes."""
 
     passages: list[AnalysedPassage]
     inventory: FileInventory
+    directives: list[Directive]
+    is_specification: bool
+    fault: str
+    """Why a specification is not searched as one."""
 
 
 def analyse(entry: FileEntry, parsed: ParsedFile) -> Analysis:
     passages = [
         AnalysedPassage(
-            passage, language, " ".join(terms_of(passage, language)), _vector_key(passage)
+            passage, language, " ".join(terms_of(passage, language)), vector_key_of(passage)
         )
         for passage, language in (*_docs_of(entry, parsed), *_code_of(entry, parsed))
     ]
-    return Analysis(passages, inventory_of(entry, parsed))
+    directives = find_directives(parsed.text, parsed.written_in) if parsed.written_in else []
+    is_specification = parsed.specification is not None
+    return Analysis(
+        passages, inventory_of(entry, parsed), directives, is_specification, parsed.fault
+    )
 
 
 def digest_of(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
-def _vector_key(passage: Passage) -> str:
+def vector_key_of(passage: Passage) -> str:
     return digest_of(embedded_text(passage)) if passage.corpus is Corpus.DOCS else ""
 
 
@@ -65,6 +75,13 @@ def _code_of(entry: FileEntry, parsed: ParsedFile) -> Iterator[tuple[Passage, st
 
 
 def _docs_of(entry: FileEntry, parsed: ParsedFile) -> Iterator[tuple[Passage, str]]:
+    if parsed.specification:
+        # By its path it is data, which ranks low. As documentation it is the manual.
+        role: Role = Role.MAIN if entry.role is Role.PROJECT else entry.role
+        for segment in parsed.docs if role is not Role.TEST else ():
+            passage = Passage(-1, entry.path, Corpus.DOCS, role, *segment)
+            yield passage, _language_of_code(segment.text)
+        return
     if entry.kind is FileKind.CODE:
         if entry.role is Role.MAIN:
             for segment in parsed.docs:

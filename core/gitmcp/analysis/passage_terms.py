@@ -2,8 +2,12 @@
 
 import re
 
+from gitmcp.includes.inclusion import Inclusion, inclusions_of
+from gitmcp.parsing.formats import Format, format_of
+from gitmcp.parsing.markup import roff
 from gitmcp.snapshot import Corpus, Passage, Role
 from gitmcp.text import tokenizer
+from gitmcp.text.fencing import fenced
 
 _LINK_TARGET = re.compile(r"(?<=\])\([^()\s]*\)")
 _URL = re.compile(r"https?://\S+")
@@ -27,8 +31,14 @@ def terms_of(passage: Passage, language: str) -> list[str]:
         return defined + tokenizer.terms(
             f"{place} {' '.join(passage.trail)} {passage.text}", language
         )
-    text = _LINK_TARGET.sub("", passage.text)
-    return tokenizer.terms(f"{place} {' '.join(passage.trail)} {text}", language)
+    terms = docs_terms(f"{place} {' '.join(passage.trail)} {_own_text(passage)}", language)
+    for inclusion in inclusions_of(passage):
+        terms += docs_terms(inclusion.text, language)
+    return terms
+
+
+def docs_terms(text: str, language: str) -> list[str]:
+    return tokenizer.terms(_LINK_TARGET.sub("", text), language)
 
 
 def definition_term(symbol: str) -> str:
@@ -38,15 +48,25 @@ def definition_term(symbol: str) -> str:
 
 def embedded_text(passage: Passage) -> str:
     """Headings and prose. Markup and examples cost the model much time, and tell it little."""
-    first_line, _, rest = passage.text.partition("\n")
+    text = "\n".join([_own_text(passage), *map(_as_markup, inclusions_of(passage))])
+    first_line, _, rest = text.partition("\n")
     is_reference = passage.role is Role.REFERENCE
     headed = not is_reference and passage.trail and passage.trail[-1] in _plain(first_line)
-    body = rest if headed else passage.text
+    body = rest if headed else text
     # A docstring is indented as a whole, which does not make it an example.
     prose = "" if is_reference else _plain(_NOT_PROSE.sub("", body))
     if len(prose) < _ENOUGH_PROSE:
         prose = _plain(body)[:_LONGEST_WITH_CODE]
     return f"{' > '.join(passage.trail)}: {prose}"[:_LONGEST_EMBEDDED]
+
+
+def _own_text(passage: Passage) -> str:
+    is_roff = "\\" in passage.text and format_of(passage.path) is Format.ROFF
+    return roff.as_read(passage.text) if is_roff else passage.text
+
+
+def _as_markup(inclusion: Inclusion) -> str:
+    return fenced(inclusion.text) if inclusion.is_code and inclusion.text else inclusion.text
 
 
 def _plain(markup: str) -> str:

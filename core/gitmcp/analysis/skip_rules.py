@@ -7,6 +7,8 @@ from enum import StrEnum
 from pathspec import GitIgnoreSpec
 
 from gitmcp.parsing.formats import DOCS_FOLDER, Format, format_of, is_document, suffix_of
+from gitmcp.parsing.specs.openapi import may_be_openapi
+from gitmcp.parsing.specs.specification import may_be_specification
 from gitmcp.text.fencing import listed
 from gitmcp.text.globs import as_gitignore, compiled, expanded
 from gitmcp.text.secret_masking import holds_private_key
@@ -43,7 +45,7 @@ _GENERATED_NOTICE = re.compile(
     re.MULTILINE,
 )
 _BINARY_SUFFIXES = frozenset(
-    """png jpg jpeg gif webp avif ico icns bmp tif tiff svg psd pdf eps zip gz tgz bz2 xz zst 7z rar
+    """png jpg jpeg gif webp avif ico icns bmp tif tiff svg psd eps zip gz tgz bz2 xz zst 7z rar
     tar jar war whl exe dll so dylib o a class pyc wasm woff woff2 ttf otf eot mp3 mp4 mov avi webm
     wav ogg flac sqlite db npy npz pkl onnx pt safetensors parquet mo doc docx xls xlsx ppt
     pptx ai""".split()  # noqa: SIM905
@@ -56,6 +58,7 @@ _SECRET = re.compile(
     r"|[^/]+\.(key|p12|pfx|jks|keystore|ppk|tfstate|tfstate\.backup))$",
     re.IGNORECASE,
 )
+_API_NAME = re.compile(r"(openapi|swagger)[^/]*(/[^/]*)?\.(json|ya?ml)$", re.IGNORECASE)
 _NAMES_A_PLACE = re.compile(r"(^|/)[^*?\[/]+(/|$)")
 
 
@@ -100,7 +103,8 @@ class SkipRules:
         if not is_document(path) and not self._named.match_file(path):
             if self._marked_vendored.match_file(path):
                 return Skip.VENDORED
-            if self._marked_generated.match_file(path) or _GENERATED_SOURCE.search(path):
+            is_marked = self._marked_generated.match_file(path) and not _API_NAME.search(path)
+            if is_marked or _GENERATED_SOURCE.search(path):
                 return Skip.GENERATED
         return None
 
@@ -108,13 +112,13 @@ class SkipRules:
         if text.startswith(_LFS_POINTER):
             return Skip.BINARY
         # In a page or a program a key is masked. Beside one in data, all else may be secret too.
-        if (text.startswith("-----BEGIN") or format_of(path) is Format.DATA) and holds_private_key(
-            text
-        ):
+        is_data = text.startswith("-----BEGIN") or format_of(path) is Format.DATA
+        if is_data and holds_private_key(text) and not may_be_openapi(path, text):
             return Skip.SECRET
         # Generated documents stay: they are often a project's only API reference.
         if not is_document(path) and _GENERATED_NOTICE.search(text[:600]):
-            return None if self._named.match_file(path) else Skip.GENERATED
+            is_kept = self._named.match_file(path) or may_be_specification(path, text)
+            return None if is_kept else Skip.GENERATED
         return None
 
     def warning(self, paths: Collection[str]) -> str:
@@ -145,3 +149,7 @@ def _marked(attributes: str, attribute: str) -> GitIgnoreSpec:
         return as_gitignore(pattern.removeprefix("./") for pattern in patterns)
     except ValueError:
         return compiled([])
+
+
+def unreadable(cause: object) -> str:
+    return f"{Skip.UNREADABLE}: {cause}"

@@ -9,6 +9,7 @@ from typing import Any
 from gitmcp import __version__
 from gitmcp.analysis.file_analysis import AnalysedPassage, Analysis
 from gitmcp.analysis.inventory_builder import FileInventory
+from gitmcp.includes.directives import Directive
 from gitmcp.snapshot import RESERVED, Corpus, FileEntry, FileKind, Passage, Role
 from gitmcp.stores.base import Snapshot, SnapshotWriter
 from gitmcp.text import tokenizer
@@ -76,7 +77,9 @@ def to_record(entry: FileEntry, made: Analysis) -> str:
         return passage.corpus, passage.role, *span, *labels, *analysed[1:]
 
     passages = list(map(row, made.passages))
-    return json.dumps([entry.kind, entry.role, entry.lines, entry.detail, passages, made.inventory])
+    facts = entry.kind, entry.role, entry.lines, entry.detail
+    rest = made.inventory, made.directives, made.is_specification, made.fault
+    return json.dumps([*facts, passages, *rest])
 
 
 def from_record(record: str, path: str, text: str) -> tuple[FileEntry, Analysis]:
@@ -86,6 +89,11 @@ def from_record(record: str, path: str, text: str) -> tuple[FileEntry, Analysis]
         passage = Passage(-1, *place, text[start : start + size], (*trail,), (*symbols,), partial)
         return AnalysedPassage(passage, *rest)
 
-    kind, role, lines, detail, passages, inventory = json.loads(record)
+    kind, role, lines, detail, passages, inventory, directives, *rest = json.loads(record)
     entry = FileEntry(path, FileKind(kind), Role(role), lines, detail)
-    return entry, Analysis([analysed(row) for row in passages], FileInventory.from_json(inventory))
+    return entry, Analysis(
+        list(map(analysed, passages)),
+        FileInventory.from_json(inventory),
+        list(map(Directive.from_json, directives)),
+        *rest,
+    )

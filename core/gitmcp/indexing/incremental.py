@@ -1,22 +1,24 @@
 """Reading a tree, with the analysis of unchanged files taken from earlier snapshots."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from gitmcp.analysis.file_analysis import Analysis, digest_of
+from gitmcp.analysis.file_analysis import Analysis
 from gitmcp.analysis.file_roles import is_test_data
-from gitmcp.analysis.skip_rules import Skip
+from gitmcp.analysis.skip_rules import Skip, unreadable
 from gitmcp.errors import SnapshotMissing
 from gitmcp.indexing.analysis_cache import AnalysisCache, from_record
 from gitmcp.indexing.parser_sandbox import PARSER_SANDBOX
 from gitmcp.indexing.tree_reader import ReadFile, TreeReader, skipped
-from gitmcp.parsing.formats import Format
+from gitmcp.parsing.formats import Format, format_of
+from gitmcp.parsing.outline import MalformedFile
 from gitmcp.resources.repo import RepoSpec
 from gitmcp.settings import Settings
 from gitmcp.sources.base import Tree, TreeFile
 from gitmcp.stores.base import Snapshot
-from gitmcp.text.decoding import decode
+from gitmcp.text.secret_masking import mask_secrets
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +36,6 @@ class IncrementalReader:
     def __init__(
         self, tree: Tree, spec: RepoSpec, settings: Settings, earlier: Sequence[Snapshot]
     ) -> None:
-        self._tree = tree
         self._reader = TreeReader(tree, spec, settings)
         self._caches = []
         for snapshot in earlier:
@@ -51,37 +52,54 @@ class IncrementalReader:
     def __iter__(self) -> Iterator[ReadFile]:
         return self._reader.walk(self._read)
 
+    def real_path(self, path: str) -> str | None:
+        return self._reader.real_path(path)
+
+    def read_again(self, path: str) -> str:
+        """The text of a file that is stored as it was written. Empty if it is unreadable now."""
+        content = self._reader.content_of(self._reader.file_at(path))
+        return "" if isinstance(content, Skip | bytes) else mask_secrets(content)
+
     def _read(self, file: TreeFile) -> ReadFile:
         # An earlier snapshot may be deleted meanwhile. An unreadable file is explained below.
         with suppress(SnapshotMissing, OSError):
             if reused := next(self._reusable(file), None):
                 return reused
         path, role = file.path, self._reader.roles.of(file.path)
-        text = self._reader.text_of(file)
-        if isinstance(text, Skip):
-            return skipped(path, text)
-        made = PARSER_SANDBOX.analyse(
-            path, text, role, Format.DATA if is_test_data(path, role) else None
-        )
-        if made is None:
-            return skipped(path, Skip.UNREADABLE)
-        if len(made.text) > self._reader.max_bytes:
+        content = self._reader.content_of(file)
+        if isinstance(content, Skip):
+            return skipped(path, content)
+        is_stored_as_read = isinstance(content, str) and format_of(path) is not Format.NOTEBOOK
+        if is_stored_as_read and not self._reader.has_room_for(path, str(content)):
+            return skipped(path, Skip.OVERSIZED)
+        try:
+            made = PARSER_SANDBOX.analyse(
+                path, content, role, Format.DATA if is_test_data(path, role) else None
+            )
+        except MalformedFile as cause:
+            return skipped(path, unreadable(cause))
+        if not is_stored_as_read and not self._reader.has_room_for(path, made.text):
             return skipped(path, Skip.OVERSIZED)
         entry, analysis = from_record(made.record, path, made.text)
-        key = file.object_id or digest_of(text)
+        key = file.object_id or _digest(content)
         return AnalysedFile(entry, made.text, analysis=analysis, key=key, record=made.record)
 
     def _reusable(self, file: TreeFile) -> Iterator[AnalysedFile]:
         path = file.path
         caches = [cache for cache in self._caches if path in cache]
-        if not caches or not self._reader.is_wanted(file):
+        if not caches or self._reader.skip_by_entry(file):
             return
-        key = file.object_id or digest_of(decode(self._tree.read(file)) or "")
+        key = file.object_id or _digest(self._reader.content_of(file))
         for cache in caches:
             record = cache.record(path, key)
             if record and (text := cache.snapshot.read(path)) is not None:
                 entry, made = from_record(record, path, text)
                 # A new folder elsewhere can make this an old copy, and a new `include` skip it.
                 same_role = entry.role is self._reader.roles.of(path)
-                if same_role and not self._reader.rules.by_content(path, text):
+                is_kept = same_role and not self._reader.rules.by_content(path, text)
+                if is_kept and self._reader.has_room_for(path, text):
                     yield AnalysedFile(entry, text, analysis=made, key=key, record=record)
+
+
+def _digest(content: str | bytes) -> str:
+    return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()

@@ -8,8 +8,9 @@ from multiprocessing.connection import Connection
 
 from gitmcp.analysis.file_analysis import analyse
 from gitmcp.indexing.analysis_cache import to_record
-from gitmcp.parsing.files import cut_by_lines, parse_file
-from gitmcp.parsing.formats import Format, format_of
+from gitmcp.parsing.files import cut_by_lines, parse_file, parse_pdf
+from gitmcp.parsing.formats import Format
+from gitmcp.parsing.outline import MalformedFile
 from gitmcp.snapshot import FileEntry, Role
 from gitmcp.text.lines import count_lines
 
@@ -24,27 +25,28 @@ def main(connection: Connection) -> None:
     with suppress(EOFError, ConnectionError):  # The parent has ended.
         connection.send_bytes(b"")
         while True:
-            seconds, *request = connection.recv()
+            seconds, to_parse, function, *arguments = connection.recv()
             # The kernel ends the process at this much CPU time, even within a native loop.
             signal.setitimer(signal.ITIMER_PROF, seconds)
-            reply = _analysed(*request)
+            signal.setitimer(signal.ITIMER_VIRTUAL, to_parse)
+            reply = (function or _analysed)(*arguments)
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
             signal.setitimer(signal.ITIMER_PROF, 0)
             connection.send_bytes(reply.encode())
 
 
 def _analysed(
-    to_parse: float, path: str, text: str, role: Role, read_as: Format | None, by_lines: bool
+    path: str, content: str | bytes, role: Role, read_as: Format | None, by_lines: bool
 ) -> str:
-    """The file's record on one line, and then its text. Empty for a notebook that is none."""
-    signal.setitimer(signal.ITIMER_VIRTUAL, to_parse)
+    """The file's record on one line and then its text, or an empty line and why there is none."""
     try:
-        parsed = (cut_by_lines if by_lines else parse_file)(path, text, read_as)
-    except ValueError:
-        if format_of(path) is Format.NOTEBOOK:
-            return ""
-        raise
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        if isinstance(content, bytes):
+            parsed = parse_pdf(content)
+        else:
+            parsed = (cut_by_lines if by_lines else parse_file)(path, content, read_as)
+    except MalformedFile as cause:
+        return f"\n{cause}"
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     entry = FileEntry(path, parsed.kind, role, count_lines(parsed.text), parsed.title)
     return f"{to_record(entry, analyse(entry, parsed))}\n{parsed.text}"
 

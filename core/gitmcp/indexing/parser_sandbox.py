@@ -6,11 +6,14 @@ import subprocess
 import sys
 import threading
 from collections import Counter
+from collections.abc import Callable
 from multiprocessing import Pipe
 from typing import NamedTuple
 
 from gitmcp.errors import IndexingFailed
 from gitmcp.parsing.formats import Format, suffix_of
+from gitmcp.parsing.outline import MalformedFile
+from gitmcp.parsing.specs.openapi import may_be_openapi
 from gitmcp.snapshot import Role
 
 log = logging.getLogger(__name__)
@@ -18,7 +21,9 @@ log = logging.getLogger(__name__)
 _CPU_SECONDS, _CPU_SECONDS_FOR_A_MEGABYTE, _MOST_CPU_SECONDS = 5, 15, 20
 _FAILURES_TOLERATED, _CPU_SECONDS_AFTER_FAILURES = 2, 0.5
 """So that a repository full of such files does not hold a worker for an hour."""
-_LONGEST_WAIT = 25
+_MOST_CPU_SECONDS_FOR_A_MANUAL = 300
+"""For a PDF or an OpenAPI description, which may be ten times as large as another file."""
+_WAIT_FOR_A_CPU_SECOND, _SHORTEST_WAIT = 1.25, 25
 _SECONDS_TO_START = 120
 
 
@@ -44,16 +49,16 @@ class _Child:
                 env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
             )
 
-    def ask(self, *request: object) -> str | None:
+    def ask(self, seconds: float, *request: object) -> str | None:
         """None if it died, or took too long."""
         if not self._is_ready and self._reply(_SECONDS_TO_START) is None:
             raise IndexingFailed("The parser's process did not start. The log has the cause.")
         self._is_ready = True
         try:
-            self._connection.send(request)
+            self._connection.send((seconds, *request))
         except OSError:
             return None
-        return self._reply(_LONGEST_WAIT)
+        return self._reply(max(_SHORTEST_WAIT, _WAIT_FOR_A_CPU_SECOND * seconds))
 
     def kill(self) -> None:
         self.process.kill()
@@ -84,26 +89,47 @@ class ParserSandbox:
             return self._child
 
     def analyse(
-        self, path: str, text: str, role: Role, read_as: Format | None
-    ) -> SandboxResult | None:
-        """Cuts the file by lines if its parser fails. None if it cannot be read at all."""
-        for_size = _CPU_SECONDS_FOR_A_MEGABYTE * len(text) / 1e6
-        to_parse = in_all = min(_CPU_SECONDS + for_size, _MOST_CPU_SECONDS)
-        if self._failures[suffix_of(path)] >= _FAILURES_TOLERATED:
-            to_parse = min(_CPU_SECONDS_AFTER_FAILURES + for_size, in_all)
-        for by_lines in (False, True):
-            reply = self._ask(in_all, to_parse, path, text, role, read_as, by_lines)
+        self, path: str, content: str | bytes, role: Role, read_as: Format | None
+    ) -> SandboxResult:
+        """Cuts a text by lines if its parser fails. Raises `MalformedFile` if nothing is read."""
+        to_parse, in_all = self._seconds_for(path, content)
+        for by_lines in (False, True) if isinstance(content, str) else (False,):
+            reply = self._ask(in_all, to_parse, None, path, content, role, read_as, by_lines)
             if reply is not None:
-                return SandboxResult(*reply.split("\n", 1)) if reply else None
-            self._failures[suffix_of(path)] += 1
-            log.warning("The parser hung or crashed on %r", path)
-        return None
+                record, _, text = reply.partition("\n")
+                if not record:
+                    raise MalformedFile(text)
+                return SandboxResult(record, text)
+            self._count_failure(path)
+        raise MalformedFile("its parser hung or crashed")
 
-    def _ask(self, *request: object) -> str | None:
+    def call(self, parse: Callable[[str, str], str], path: str, text: str) -> str | None:
+        """The result of a module-level function of the path and the text. None if it fails."""
+        to_parse, in_all = self._seconds_for(path, text)
+        reply = self._ask(in_all, to_parse, parse, path, text)
+        if reply is None:
+            self._count_failure(path)
+        return reply
+
+    def _seconds_for(self, path: str, content: str | bytes) -> tuple[float, float]:
+        """To parse the file, and for all work on it."""
+        is_manual = isinstance(content, bytes) or may_be_openapi(path, content)
+        for_size = _CPU_SECONDS_FOR_A_MEGABYTE * len(content) / 1e6
+        most = _MOST_CPU_SECONDS_FOR_A_MANUAL if is_manual else _MOST_CPU_SECONDS
+        in_all = min(_CPU_SECONDS + for_size, most)
+        if self._failures[suffix_of(path)] < _FAILURES_TOLERATED:
+            return in_all, in_all
+        return min(_CPU_SECONDS_AFTER_FAILURES + for_size, in_all, _MOST_CPU_SECONDS), in_all
+
+    def _count_failure(self, path: str) -> None:
+        self._failures[suffix_of(path)] += 1
+        log.warning("The parser hung or crashed on %r", path)
+
+    def _ask(self, seconds: float, *request: object) -> str | None:
         with self._lock:
             child, reply = self.start(), None
             try:
-                reply = child.ask(*request)
+                reply = child.ask(seconds, *request)
             finally:
                 if reply is None:
                     child.kill()

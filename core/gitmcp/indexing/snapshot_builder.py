@@ -1,15 +1,18 @@
 """Writing one snapshot from one tree."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from gitmcp.analysis.file_analysis import AnalysedPassage
 from gitmcp.analysis.inventory import INVENTORY_PATH
 from gitmcp.analysis.inventory_builder import InventoryBuilder
 from gitmcp.analysis.keywords import keywords_of
+from gitmcp.analysis.skip_rules import Skip
 from gitmcp.indexing.analysis_cache import AnalysisCacheWriter
+from gitmcp.indexing.includer import Includer
 from gitmcp.indexing.incremental import AnalysedFile, IncrementalReader
+from gitmcp.indexing.read_files import ReadFiles
 from gitmcp.indexing.task import Progress
 from gitmcp.indexing.tree_reader import ReadFile
 from gitmcp.snapshot import (
@@ -20,12 +23,14 @@ from gitmcp.snapshot import (
     FileKind,
     IndexedPassage,
     Passage,
+    Role,
     Vector,
 )
 from gitmcp.stores.base import SnapshotWriter
-from gitmcp.text.fencing import listed
+from gitmcp.text.fencing import inline, listed
 
 _BATCH = 256
+_NAMED = 3
 
 
 class SnapshotBuilder:
@@ -37,28 +42,36 @@ class SnapshotBuilder:
         self._analysis_cache = AnalysisCacheWriter(writer)
         self._inventory = InventoryBuilder()
         self._docs: list[AnalysedPassage] = []
+        self._originals: Mapping[str, Passage] = {}
         self._languages: Counter[str] = Counter()
         self._skipped: Counter[str] = Counter()
         self._unparsed: list[str] = []
+        self._malformed: list[str] = []
         self._files = self._passages = self._dimensions = 0
         self._keywords = self._warning = ""
 
     def add_files(self, reader: IncrementalReader) -> None:
+        files = ReadFiles(reader)
         for done, file in enumerate(reader):
             self._report(Progress("reading", done, len(reader)))
             self._add(file)
+            files.add(file)
         self._analysis_cache.finish()
-        self._warning = reader.warning
-        if self._unparsed:
-            unparsed = f"Cut by lines, since a parser failed: {listed(self._unparsed, 3, 60)}."
-            self._warning = f"{self._warning} {unparsed}".lstrip()
+        self._warning = " ".join(filter(None, (reader.warning, *self._faults())))
         inventory = self._inventory.finish()
         self._writer.add_file(FileEntry(INVENTORY_PATH, FileKind.DATA), inventory.dump())
-        self._keywords = keywords_of([analysed.passage for analysed in self._docs], inventory)
+        own = [each.passage for docs in files.analysed_docs.values() for each in docs]
+        self._keywords = keywords_of(own, inventory)
+        includer = Includer(files, self._writer)
+        self._docs, self._originals = includer.docs(), includer.originals
 
     def unembedded(self, known: Mapping[str, Vector]) -> dict[str, Passage]:
         """By vector key."""
-        return {a.vector_key: a.passage for a in self._docs if a.vector_key not in known}
+        return {
+            key: self._originals.get(key, passage)
+            for passage, _, _, key in self._docs
+            if key not in known
+        }
 
     def add_docs(self, vectors: Mapping[str, Vector], refused: int = 0) -> None:
         self._dimensions = len(next(iter(vectors.values()), ()))
@@ -79,25 +92,41 @@ class SnapshotBuilder:
             "warning": self._warning,
         }
 
+    def _faults(self) -> Iterator[str]:
+        if self._unparsed:
+            yield f"Cut by lines, since a parser failed: {listed(self._unparsed, _NAMED, 60)}."
+        if self._malformed:
+            more = len(self._malformed) - _NAMED
+            named = ", ".join(self._malformed[:_NAMED])
+            yield f"Malformed: {named}{f' and {more:,} more' if more > 0 else ''}."
+
     def _add(self, file: ReadFile) -> None:
         entry = file.entry
         self._writer.add_file(entry, file.text)
-        if entry.kind is FileKind.SKIPPED:
-            self._skipped[entry.detail] += 1
-        elif entry.kind is FileKind.DATA:
+        if not isinstance(file, AnalysedFile):
+            if entry.kind is FileKind.SKIPPED:
+                self._skipped[entry.skip_reason] += 1
+                if entry.skip_reason == Skip.UNREADABLE:
+                    self._note_malformed(entry.path, entry.detail.partition(": ")[2])
+            return
+        made = file.analysis
+        if made.fault and entry.role is not Role.TEST:
+            self._skipped["malformed specification"] += 1
+            self._note_malformed(entry.path, made.fault)
+        elif entry.kind is FileKind.DATA and not made.is_specification:
             self._skipped[TOO_LARGE_TO_SEARCH] += 1
-        elif entry.detail == CUT_BY_LINES:
+        elif entry.detail == CUT_BY_LINES and not made.fault:
             self._skipped["cut by lines"] += 1
             self._unparsed.append(entry.path)
-        if not isinstance(file, AnalysedFile):
-            return
         self._files += 1
         self._analysis_cache.add(entry.path, file.key, file.record)
-        self._inventory.add(entry.path, file.analysis.inventory)
-        passages = file.analysis.passages
-        self._docs += (each for each in passages if each.passage.corpus is Corpus.DOCS)
-        if code := [each for each in passages if each.passage.corpus is Corpus.CODE]:
+        self._inventory.add(entry.path, made.inventory)
+        if code := [each for each in made.passages if each.passage.corpus is Corpus.CODE]:
             self._write(code, {})
+
+    def _note_malformed(self, path: str, cause: str) -> None:
+        if cause:
+            self._malformed.append(f"{inline(path, 60)} ({cause})")
 
     def _write(self, batch: Sequence[AnalysedPassage], vectors: Mapping[str, Vector]) -> None:
         self._writer.add_passages(

@@ -13,7 +13,7 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 def to_markdown(source: str) -> str:
-    """Raises ValueError for a file that is no notebook."""
+    """Raises `MalformedFile` for a file that is no notebook."""
     try:
         notebook = json.loads(source)
         sheets = notebook.get("worksheets") or [notebook]
@@ -22,7 +22,9 @@ def to_markdown(source: str) -> str:
         )
         language = re.sub(r"[^\w+#]", "", named)
         parts = [part for s in sheets for cell in s["cells"] for part in _cell(cell, language)]
-    except (AttributeError, KeyError, TypeError, RecursionError) as error:
+    except json.JSONDecodeError as error:
+        raise MalformedFile(f"not valid JSON at line {error.lineno}") from error
+    except (ValueError, AttributeError, KeyError, TypeError, RecursionError) as error:
         raise MalformedFile("not a notebook") from error
     text = _EMBEDDED.sub("", "\n\n".join(part for part in parts if part.strip()))
     # JSON can spell half a surrogate pair and NUL, which no store would take.

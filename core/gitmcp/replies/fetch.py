@@ -5,6 +5,7 @@ from collections import defaultdict
 
 from gitmcp.replies.citations import cited, opening, under, version_of
 from gitmcp.replies.entry_point import entry_point
+from gitmcp.replies.inclusions import DirectiveNote
 from gitmcp.replies.paging import Page, cursor_at, fitted, offset_of
 from gitmcp.replies.reply import Quote, Reply, clipped
 from gitmcp.replies.skipped_files import skipped_files_note, unsearched_in
@@ -34,6 +35,7 @@ def fetch_documentation(
     with_map = not start and budget >= _SMALLEST_BUDGET_WITH_MAP
     docs_map = _map(view, path, folder, min(_LONGEST_MAP, budget // 8)) if with_map else ""
     wiki = wiki_note(view) if with_map and not folder else ""
+    directives = DirectiveNote(view, path, budget)
 
     def render(page: Page) -> Reply:
         via = f"linked from {inline(entry, 100)}" if entry != path else ""
@@ -41,6 +43,7 @@ def fetch_documentation(
         parts: list[str | Quote] = [
             opening(view),
             cited(view, path, page.lines, page.text, remark),
+            directives.for_lines(*page.lines),
             docs_map,
             wiki,
         ]

@@ -5,6 +5,7 @@ from collections import Counter
 from gitmcp.analysis.skip_rules import Skip
 from gitmcp.errors import InvalidInput
 from gitmcp.replies.citations import cited, opening, version_of
+from gitmcp.replies.inclusions import DirectiveNote
 from gitmcp.replies.paging import Page, cursor_at, fitted, offset_of
 from gitmcp.replies.reply import Quote, Reply, clipped
 from gitmcp.replies.skipped_files import not_served
@@ -38,11 +39,13 @@ def read_file(
         raise InvalidInput(f"start_line: {name} ends at line {len(lines)}.")
     if start >= end:
         raise InvalidInput("end_line: lies before the start. Raise it, or leave it out.")
+    directives = DirectiveNote(view, path, budget)
 
     def render(page: Page) -> Reply:
         parts: list[str | Quote] = [opening(view)]
         if entry:
             parts.append(cited(view, path, page.lines, page.text, page.remark))
+            parts.append(directives.for_lines(*page.lines))
         else:
             parts.append(f"Folder {name}:\n{fenced(page.text)}")
         if page.next is not None:
@@ -64,7 +67,7 @@ def _listing(view: SnapshotView, folder: str) -> str:
             if entry.kind is FileKind.SKIPPED and entry.detail == Skip.SUBMODULE and not slash:
                 files.append(f"{name}/ (submodule, not served)")
             elif entry.kind is FileKind.SKIPPED:
-                skipped[entry.detail] += 1
+                skipped[entry.skip_reason] += 1
             elif slash:
                 subfolders[name] += 1
             else:

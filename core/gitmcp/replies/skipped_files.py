@@ -23,9 +23,13 @@ REMEDIES: dict[str, str] = {
 _LIKELIEST_FIRST = (Skip.SUBMODULE, Skip.OVERSIZED, Skip.UNREADABLE, Skip.GENERATED)
 
 
+def remedy_for(cause: str) -> str:
+    return REMEDIES.get(cause.partition(": ")[0], "")
+
+
 def not_served(path: str, cause: str) -> FileNotFound:
     message = f"{inline(path, 120)} is not served: it was skipped ({cause})."
-    return FileNotFound(f"{message} {REMEDIES.get(cause, '')}".rstrip())
+    return FileNotFound(f"{message} {remedy_for(cause)}".rstrip())
 
 
 def refuse_within_submodule(view: SnapshotView, path: str) -> None:
@@ -52,7 +56,7 @@ def skipped_files_note(entries: Sequence[FileEntry]) -> str:
         named = listed([entry.path for entry in readable], _NAMED, 80)
         sentences.append(f"Not searched, being large or minified: {named}; use read_file.")
     if skipped:
-        rest = Counter(entry.detail for entry in skipped[_NAMED:])
+        rest = Counter(entry.skip_reason for entry in skipped[_NAMED:])
         parts = [f"{inline(entry.path, 80)} ({entry.detail})" for entry in skipped[:_NAMED]]
         parts += (f"{count} more {cause}" for cause, count in rest.most_common())
         sentences.append(f"Not indexed: {', '.join(parts)}; read_file on one gives the remedy.")
@@ -69,4 +73,4 @@ def _could_answer(entry: FileEntry, *, docs: bool) -> bool:
 
 
 def _rank(entry: FileEntry) -> int:
-    return (*_LIKELIEST_FIRST, entry.detail).index(entry.detail)
+    return (*_LIKELIEST_FIRST, entry.skip_reason).index(entry.skip_reason)

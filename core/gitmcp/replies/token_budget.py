@@ -1,11 +1,15 @@
 """Fitting ranked passages into a budget."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
+from gitmcp.errors import InvalidInput
+from gitmcp.includes.inclusion import Inclusion, inclusions_of
 from gitmcp.parsing.outline import plain_title
 from gitmcp.replies.citations import cited
+from gitmcp.replies.inclusions import not_shown, origin_of
 from gitmcp.replies.paging import Page, fitted
 from gitmcp.replies.reply import Quote
 from gitmcp.search.snapshot_view import SnapshotView
@@ -15,12 +19,21 @@ from gitmcp.text.fencing import inline
 _SEPARATOR = "\n\n"
 _TRIES_PAST_THE_FULL = 6
 _OPENING = 320
+_SHORTEST_BEGINNING = 300
 
 
-class _Shown(NamedTuple):
+class _Section(NamedTuple):
+    """A passage as it is shown, followed by what it includes."""
+
     view: SnapshotView
     passage: Passage
-    quote: Quote
+    included: list[Inclusion]
+    named: list[Inclusion]
+    parts: tuple[Quote | str, ...] = ()
+
+    def holds(self, view: SnapshotView, text: Inclusion) -> bool:
+        shown = _as_inclusion(self.passage), *self.included
+        return view is self.view and any(each.covers(text) for each in shown)
 
 
 class PassagePacker:
@@ -29,22 +42,18 @@ class PassagePacker:
     def __init__(self, budget: int, *, name_repositories: bool = False) -> None:
         self._budget = budget
         self._name_repositories = name_repositories
-        self._shown: list[_Shown] = []
+        self._shown: list[_Section] = []
 
     @property
-    def quotes(self) -> list[Quote]:
-        return [shown.quote for shown in self._shown]
+    def quotes(self) -> list[Quote | str]:
+        """With a note after each section that includes more than is shown."""
+        return [part for section in self._shown for part in section.parts]
 
     @property
     def paths(self) -> tuple[str, ...]:
-        return tuple(
-            dict.fromkeys(
-                f"{view.manifest.repository}:{passage.path}"
-                if self._name_repositories
-                else passage.path
-                for view, passage, _ in self._shown
-            )
-        )
+        cited = (part.citation for part in self.quotes if isinstance(part, Quote))
+        named = (f"{c.repository}:{c.path}" if self._name_repositories else c.path for c in cited)
+        return tuple(dict.fromkeys(named))
 
     def fill(self, passages: Iterable[tuple[SnapshotView, Passage]]) -> None:
         """A long passage that does not fit may leave room for a shorter one after it."""
@@ -55,50 +64,102 @@ class PassagePacker:
                 return
 
     def add(self, view: SnapshotView, passage: Passage) -> bool:
-        shown: list[_Shown] = []
-        place = None
-        for other in self._shown:
-            if other.view is view and (
-                together := _joined(other.passage, passage) or _joined(passage, other.passage)
-            ):
-                passage, place = together, len(shown) if place is None else place
-            else:
-                shown.append(other)
-        new = _Shown(view, passage, self._render(view, passage))
-        shown.insert(len(shown) if place is None else place, new)
-        if (
-            sum(len(s.quote.text) + len(_SEPARATOR) for s in shown) - len(_SEPARATOR)
-            <= self._budget
-        ):
-            self._shown = shown
+        """After the best, a section is shown only if its first example fits too."""
+        offered = inclusions_of(passage)
+        named = [each for each in offered if not each.text]
+        new = [each for each in offered if each.text and not self._is_shown(view, each)]
+        is_only_a_directive = passage.first_line == passage.last_line and len(offered) > len(named)
+        if not new and (is_only_a_directive or self._is_shown(view, _as_inclusion(passage))):
             return True
+        section, before, after = self._among_neighbours(_Section(view, passage, [], named))
+        room = self._budget - sum(_length(other.parts) for other in (*before, *after))
+        for count in range(len(new), min(len(new), 1) - 1, -1):
+            included, left = section.included + new[:count], new[count:] + section.named
+            tried = self._rendered(section._replace(included=included, named=left))
+            if _length(tried.parts) - len(_SEPARATOR) <= room:
+                self._shown = [*before, tried, *after]
+                return True
         if self._shown:
             return False
-        self._shown = [_Shown(view, passage, self._beginning(view, passage))]
-        self._budget = 0
+        self._shown, self._budget = [section._replace(parts=self._cut_short(section, new))], 0
         return True
 
-    def _render(self, view: SnapshotView, passage: Passage) -> Quote:
-        above = _titles_above(passage)
-        remarks = inline(" > ".join(above), 100) if above else "", _part_of_line(passage)
-        lines = passage.first_line, passage.last_line
-        return cited(view, passage.path, lines, passage.text, self._remark(view, *remarks))
+    def _is_shown(self, view: SnapshotView, text: Inclusion) -> bool:
+        return any(section.holds(view, text) for section in self._shown)
 
-    def _beginning(self, view: SnapshotView, passage: Passage) -> Quote:
-        """The best passage is shown in part rather than passed over."""
+    def _among_neighbours(self, new: _Section) -> tuple[_Section, list[_Section], list[_Section]]:
+        """It takes in those that it touches, and the place of the first. Then the others."""
+        before: list[_Section] = []
+        after: list[_Section] = []
+        others = before
+        for other in self._shown:
+            if other.view is new.view and (
+                both := _joined(other.passage, new.passage) or _joined(new.passage, other.passage)
+            ):
+                new = _Section(
+                    new.view, both, other.included + new.included, other.named + new.named
+                )
+                others = after
+            else:
+                others.append(other)
+        return new, before, after
 
+    def _rendered(self, section: _Section) -> _Section:
+        return section._replace(parts=tuple(filter(None, self._parts(section))))
+
+    def _parts(self, section: _Section) -> Iterator[Quote | str]:
+        view, passage, included, named, _ = section
+        titles = " > ".join(_titles_above(passage))
+        yield self._quote(view, _as_inclusion(passage)._replace(title=titles))
+        for each in sorted(included, key=lambda each: each.line):
+            yield self._quote(view, each, origin_of(each, passage.path))
+        yield not_shown((each for each in named if not section.holds(view, each)), passage.path)
+
+    def _quote(self, view: SnapshotView, text: Inclusion, origin: str = "") -> Quote:
+        title = inline(text.title, 100) if text.title else ""
+        remark = self._remark(view, title, origin, _part_of_line(text))
+        return cited(view, text.path, (text.first, text.last), text.text, remark)
+
+    def _cut_short(self, section: _Section, new: list[Inclusion]) -> tuple[Quote | str, ...]:
+        """The best passage, or else its first example, is shown in part rather than passed over."""
+        view, passage = section.view, section.passage
+        own, *note = self._rendered(section._replace(named=new[1:] + section.named)).parts
+        room = self._budget - _length([own, *note])
+        if new and room >= _SHORTEST_BEGINNING:
+            with suppress(InvalidInput):
+                return (
+                    own,
+                    self._beginning(view, new[0], room, origin_of(new[0], passage.path)),
+                    *note,
+                )
+        for parts in self._rendered(section._replace(named=new + section.named)).parts, (own,):
+            if _length(parts) - len(_SEPARATOR) <= self._budget:
+                return parts
+        return (self._beginning(view, _as_inclusion(passage), self._budget),)
+
+    def _beginning(self, view: SnapshotView, text: Inclusion, room: int, origin: str = "") -> Quote:
         def render(page: Page) -> Quote:
-            lines = passage.first_line, passage.first_line + page.lines[1] - 1
-            remark = self._remark(view, _part_of_line(passage) or page.remark)
-            shown = cited(view, passage.path, lines, page.text, remark)
+            lines = text.first, text.first + page.lines[1] - 1
+            remark = self._remark(view, origin, _part_of_line(text) or page.remark)
+            shown = cited(view, text.path, lines, page.text, remark)
             more = "" if page.next is None else "\nCut short; read_file has the rest."
             return shown._replace(text=shown.text + more)
 
-        return fitted(passage.text, 0, len(passage.text), self._budget, render)
+        return fitted(text.text, 0, len(text.text), room, render)
 
     def _remark(self, view: SnapshotView, *remarks: str) -> str:
         repository = view.manifest.repository if self._name_repositories else ""
         return " · ".join(filter(None, (repository, *remarks)))
+
+
+def _length(parts: Sequence[Quote | str]) -> int:
+    """With a separator after each."""
+    return sum(len(p if isinstance(p, str) else p.text) + len(_SEPARATOR) for p in parts)
+
+
+def _as_inclusion(passage: Passage) -> Inclusion:
+    lines = passage.first_line, passage.last_line
+    return Inclusion(0, passage.path, *lines, partial=passage.partial, text=passage.text)
 
 
 def _titles_above(passage: Passage) -> list[str]:
@@ -110,14 +171,16 @@ def _titles_above(passage: Passage) -> list[str]:
     return [title for title in passage.trail if title not in headings]
 
 
-def _part_of_line(passage: Passage) -> str:
-    return "part of a long line" if passage.partial else ""
+def _part_of_line(text: Inclusion) -> str:
+    return "part of a long line" if text.partial else ""
 
 
 def _joined(before: Passage, after: Passage) -> Passage | None:
-    """The two as one passage, if nothing but line ends lies between them."""
+    """The two as one passage, if the first holds the second or only line ends part them."""
     if before.path != after.path or before.partial or after.partial:
         return None
+    if before.first_line <= after.first_line and after.last_line <= before.last_line:
+        return before
     gap = after.start - before.start - len(before.text)
     if gap < 1 or gap != after.first_line - before.last_line:
         return None

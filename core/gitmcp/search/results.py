@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from gitmcp.includes.inclusion import text_as_read
 from gitmcp.snapshot import Corpus, Passage, Role
 from gitmcp.stores.base import Hit, Selection
 
@@ -38,7 +39,7 @@ def distinct(hits: Iterable[Hit]) -> Iterator[Passage]:
     """The passages without those that repeat, or nearly repeat, a better one."""
     seen: list[set[tuple[str, str]]] = []
     for hit in hits:
-        words = hit.passage.text.split()
+        words = text_as_read(hit.passage).split()
         pairs = set(zip(words, [*words[1:], ""], strict=True))
         if not any(_alike(pairs, other) for other in seen):
             seen.append(pairs)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from gitmcp.includes.inclusion import text_as_read
 from gitmcp.search.query import Query
 from gitmcp.search.results import best_first
 from gitmcp.snapshot import Passage, Role
@@ -68,9 +69,10 @@ def rank_docs(found: Candidates, query: Query, unembedded: Collection[Passage] =
 
 def _exactness(passage: Passage, query: Query) -> float:
     """Terms match an identifier's parts anywhere, and a vector hardly sees it."""
-    spelt = [identifier in passage.text for identifier in query.identifiers]
+    text = text_as_read(passage)
+    spelt = [identifier in text for identifier in query.identifiers]
     share = sum(spelt) / max(len(query.words), 1)
-    return _FOR_IDENTIFIER * share + _FOR_QUOTED_TEXT * query.is_quoted_in(passage.text)
+    return _FOR_IDENTIFIER * share + _FOR_QUOTED_TEXT * query.is_quoted_in(text)
 
 
 def _in_context(hits: list[Hit]) -> list[Hit]:

@@ -7,13 +7,14 @@ from datetime import UTC, datetime
 from urllib.parse import quote
 
 from gitmcp.analysis.file_roles import Roles, is_test_data
-from gitmcp.analysis.skip_rules import Skip, SkipRules
+from gitmcp.analysis.skip_rules import Skip, SkipRules, unreadable
 from gitmcp.errors import RefNotFound, StillIndexing
 from gitmcp.github.client import GitHubClient
 from gitmcp.github.ledger import QuotaConsumer
 from gitmcp.github.repositories import Repository, found
 from gitmcp.indexing.parser_sandbox import PARSER_SANDBOX
-from gitmcp.parsing.formats import CONVERTIBLE, format_of, is_document
+from gitmcp.parsing.formats import CONVERTIBLE, Format, format_of, is_document
+from gitmcp.parsing.outline import MalformedFile
 from gitmcp.replies.skipped_files import not_served
 from gitmcp.settings import Settings
 from gitmcp.snapshot import Corpus, FileEntry, FileKind, Manifest, Vector
@@ -81,16 +82,15 @@ class GitHubSnapshot(Searchable):
         entry = self._entries.get(path)
         if entry is None or entry.kind is FileKind.SKIPPED:
             return
-        text = decode(await self._blob(path))
-        if text is None or (skip := _RULES.by_content(path, text)):
-            raise not_served(path, Skip.BINARY if text is None else str(skip))
-        if format_of(path) in CONVERTIBLE and not is_test_data(path, entry.role):
-            from gitmcp.indexing.analysis_cache import from_record
-
-            made = await asyncio.to_thread(PARSER_SANDBOX.analyse, path, text, entry.role, None)
-            if made is None:
-                raise not_served(path, Skip.UNREADABLE)
-            entry, text = from_record(made.record, path, made.text)[0], made.text
+        raw = await self._blob(path)
+        if format_of(path) is Format.PDF:
+            entry, text = await _converted(entry, raw)
+        elif (decoded := decode(raw)) is None or (skip := _RULES.by_content(path, decoded)):
+            raise not_served(path, Skip.BINARY if decoded is None else str(skip))
+        elif format_of(path) in CONVERTIBLE and not is_test_data(path, entry.role):
+            entry, text = await _converted(entry, decoded)
+        else:
+            text = decoded
         self._texts[path] = mask_secrets(text)
         self._entries[path] = replace(entry, lines=count_lines(text))
 
@@ -143,3 +143,14 @@ class GitHubSnapshot(Searchable):
         if not found(answer):
             raise StillIndexing(f"Still indexing {self.manifest.repository}. Try again shortly.")
         return answer.body
+
+
+async def _converted(entry: FileEntry, content: str | bytes) -> tuple[FileEntry, str]:
+    from gitmcp.indexing.analysis_cache import from_record
+
+    path = entry.path
+    try:
+        made = await asyncio.to_thread(PARSER_SANDBOX.analyse, path, content, entry.role, None)
+    except MalformedFile as cause:
+        raise not_served(path, unreadable(cause)) from None
+    return from_record(made.record, path, made.text)[0], made.text

@@ -3,6 +3,7 @@
 import posixpath
 
 from gitmcp.errors import FileNotFound
+from gitmcp.includes.inclusion import is_included_within
 from gitmcp.replies.citations import version_of
 from gitmcp.replies.path_resolver import locate
 from gitmcp.replies.skipped_files import refuse_within_submodule
@@ -35,8 +36,8 @@ def path_within(view: SnapshotView, folder: str, written: str) -> str:
             refuse_within_submodule(view, posixpath.normpath(candidate))
         if inside and (found := view.locate(candidate)) is not None:
             return found
-    # A link that the folder holds may lead out of it, and is then cited by its target.
-    if any(
+    # A link or an include may lead out of the folder, and is then cited by its target.
+    if is_included_within(view.snapshot, link, folder) or any(
         e.detail == link and path.startswith(f"{folder}/")
         for path, e in view.files.items()
         if e.kind is FileKind.LINK

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from gitmcp.catalog.records import RepoRecord
 from gitmcp.replies.reply import CHARACTERS_PER_TOKEN
-from gitmcp.replies.skipped_files import REMEDIES
+from gitmcp.replies.skipped_files import remedy_for
 from gitmcp.settings import Settings
 from gitmcp.snapshot import TOO_LARGE_TO_SEARCH, FileEntry, FileKind
 from gitmcp_gateway.access.hosts import HostRules
@@ -136,7 +136,7 @@ def _by_cause(entries: list[FileEntry]) -> list[tuple[str, str, list[str]]]:
     for entry in entries:
         is_skipped = entry.kind is FileKind.SKIPPED
         paths[entry.detail if is_skipped else TOO_LARGE_TO_SEARCH].append(entry.path)
-    return [(cause, REMEDIES.get(cause, ""), paths[cause]) for cause in sorted(paths)]
+    return [(cause, remedy_for(cause), paths[cause]) for cause in sorted(paths)]
 
 
 def _web_address(record: RepoRecord) -> str:

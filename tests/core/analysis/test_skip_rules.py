@@ -58,7 +58,8 @@ def test_skipped_files_are_counted_by_cause_and_never_found(index):
 
     view = index(files | KEPT, max_file_bytes=2000)
 
-    assert skipped_in(view) == {path: cause for cause, group in SKIPPED.items() for path in group}
+    causes = {path: cause for cause, group in SKIPPED.items() for path in group}
+    assert skipped_in(view) == causes | {"broken.ipynb": "unreadable: not valid JSON at line 1"}
     assert view.manifest.skipped == {cause: len(group) for cause, group in SKIPPED.items()}
     assert view.manifest.files == len(KEPT)
     assert not docs_reply(view, "quokka", 8000, None).found

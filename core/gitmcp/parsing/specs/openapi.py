@@ -16,11 +16,13 @@ _VERSION = re.compile(
 _SWAGGER_COMPONENTS = ("definitions", "parameters", "responses", "securityDefinitions")
 
 
+def has_openapi_suffix(path: str) -> bool:
+    return path.lower().endswith((".yaml", ".yml", ".json"))
+
+
 def may_be_openapi(path: str, text: str) -> bool:
     """Without parsing it. Sorted keys put the version anywhere."""
-    has_word = path.lower().endswith((".yaml", ".yml", ".json")) and (
-        "openapi" in text or "swagger" in text
-    )
+    has_word = has_openapi_suffix(path) and ("openapi" in text or "swagger" in text)
     return has_word and _VERSION.search(f"\n{text}") is not None
 
 

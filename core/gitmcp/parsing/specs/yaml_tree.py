@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import Any
 from urllib.parse import unquote
 
 import yaml
@@ -51,14 +52,14 @@ def read_tree(lines: Lines) -> Node:
 def _built(text: str, lines: Lines) -> Node:
     """From events: the library's own composer recurses, and a deep file would crash it."""
 
-    def offset(mark: yaml.Mark) -> int:
+    def offset(mark: Any) -> int:
         return min(lines.start(min(mark.line, len(lines))) + mark.column, len(text))
 
     top = Node(0, 0, is_list=True)
     open_nodes, key, end = [top], None, 0
     for event in yaml.parse(text, yaml.CSafeLoader):
         if isinstance(event, yaml.CollectionEndEvent):
-            if event.end_mark.index > event.start_mark.index:  # A bracket.
+            if offset(event.end_mark) > offset(event.start_mark):  # A bracket.
                 end = offset(event.end_mark)
             open_nodes.pop().end, key = end, None
         elif isinstance(event, yaml.NodeEvent):

@@ -1,0 +1,1 @@
+"""The directives of each documentation generator, read into one common form."""

@@ -1,0 +1,57 @@
+"""How a reply shows what a page includes, and names what it does not show."""
+
+from collections.abc import Iterable
+
+from gitmcp.includes.inclusion import Inclusion, listed_inclusions
+from gitmcp.parsing.formats import is_document
+from gitmcp.search.snapshot_view import SnapshotView
+from gitmcp.snapshot import FileKind
+from gitmcp.text.fencing import inline
+
+_NAMED = 3
+_LONGEST_PLACE = 200
+_SHARE_OF_A_READ = 5
+_LINES_NAMED = 4
+
+
+def origin_of(inclusion: Inclusion, page: str) -> str:
+    return f"{'included' if is_document(page) else 'referred to'} at line {inclusion.line}"
+
+
+def not_shown(inclusions: Iterable[Inclusion], page: str) -> str:
+    named = list(dict.fromkeys(map(_name, inclusions)))
+    if not named:
+        return ""
+    more = f" and {len(named) - _NAMED} more" if len(named) > _NAMED else ""
+    verb = "Included" if is_document(page) else "Referred to"
+    return f"{verb}, not shown: {', '.join(named[:_NAMED])}{more}."
+
+
+class DirectiveNote:
+    """What the directives on some lines of a page lead to."""
+
+    def __init__(self, view: SnapshotView, path: str, budget: int) -> None:
+        is_page = path in view.files and view.files[path].kind is FileKind.DOCS
+        self._listed = listed_inclusions(view.snapshot, path) if is_page else []
+        self._room = budget // _SHARE_OF_A_READ
+
+    def for_lines(self, first: int, last: int) -> str:
+        targets: dict[str, list[str]] = {}
+        for each in self._listed:
+            if first <= each.line <= last:
+                targets.setdefault(_name(each), []).append(str(each.line))
+        note = "The directives lead to:"
+        for count, (name, lines) in enumerate(targets.items()):
+            at = ", ".join(lines[:_LINES_NAMED]) + (", …" if len(lines) > _LINES_NAMED else "")
+            row = f"\n- line {at}: {name}"
+            if len(note) + len(row) > self._room:
+                return (
+                    f"{note}\n- {len(targets) - count} more from line {lines[0]}" if count else ""
+                )
+            note += row
+        return note if targets else ""
+
+
+def _name(inclusion: Inclusion) -> str:
+    place = inline(inclusion.place, _LONGEST_PLACE)
+    return f"{place} ({inclusion.cause})" if inclusion.cause else place
