@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from benchmarks import code_quality, directives, docs_quality, indexing, speed, vectors
+from benchmarks import code_quality, directives, docs_quality, indexing, release, speed, vectors
 from benchmarks.report import Report
 from benchmarks.workspace import Workspace
 
@@ -22,6 +22,7 @@ SECTIONS = {
     "speed": speed.measure,
     "vectors": vectors.measure,
     "commit": indexing.measure_commit,
+    "release": release.measure,
     "scale": indexing.measure_scale,
 }
 

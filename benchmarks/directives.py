@@ -86,7 +86,7 @@ def measure(space: Workspace, report: Report) -> None:
     rows, pooled = [], Counter[str]()
     for manual in _MANUALS:
         folder, data = (
-            space.checkout(manual.repository, manual.commit),
+            space.bare(manual.repository, manual.commit),
             space.scratch / manual.commit,
         )
         with GitMcp({manual.repository: folder}, data, model="none") as server:
@@ -106,14 +106,14 @@ def measure(space: Workspace, report: Report) -> None:
 
 
 def outcomes(view: SnapshotView, folder: Path, pattern: str) -> Iterator[tuple[str, int, str]]:
-    for found in git(folder, "grep", "-nzIP", pattern, "--", *_PAGES).split("\n")[:-1]:
-        path, number, text = found.split("\0", 2)
+    for found in git(folder, "grep", "-nzIP", pattern, "HEAD", "--", *_PAGES).split("\n")[:-1]:
+        path, number, text = found.removeprefix("HEAD:").split("\0", 2)
         listed = listed_inclusions(view.snapshot, path)
         here = [each for each in listed if _is_for(each, int(number), text)]
         if here:
             outcome = _RESOLVED if any(not each.cause for each in here) else here[0].cause
         elif view.files[path].kind is not FileKind.DOCS:
-            outcome = "on a page that is not indexed as docs"
+            outcome = "in test data or another file that is not docs"
         elif _is_example(Lines(view.snapshot.read(path) or ""), int(number) - 1, pattern):
             outcome = "escaped or quoted as an example"
         else:
@@ -142,7 +142,7 @@ def _figures(counts: Counter[str]) -> tuple[str, str, str]:
 
 def _ask_about_lifespan(space: Workspace, report: Report) -> None:
     fastapi = next(each for each in _MANUALS if each.repository == "fastapi/fastapi")
-    folder = space.checkout(fastapi.repository, fastapi.commit)
+    folder = space.bare(fastapi.repository, fastapi.commit)
     with GitMcp({fastapi.repository: folder}, space.scratch / fastapi.commit) as server:
         server.wait_until(0.5, semantic=True)
         reply = server.search(fastapi.repository, "How do I use lifespan events")

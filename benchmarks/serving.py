@@ -92,9 +92,11 @@ class HttpServer:
 
 
 class GitMcp(HttpServer):
+    program = Path(sys.executable).with_name("gitmcp")
+
     def __init__(self, sources: Mapping[str, Path], data: Path, **settings: str) -> None:
         named = [f"{repository}={folder}" for repository, folder in sources.items()]
-        command = [Path(sys.executable).with_name("gitmcp"), "serve", *named, "--data-dir", data]
+        command = [self.program, "serve", *named, "--data-dir", data]
         super().__init__(command, {f"GITMCP_{k.upper()}": v for k, v in settings.items()})
         self.peak_megabytes = 0.0
 

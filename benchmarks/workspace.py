@@ -36,3 +36,19 @@ class Workspace:
             git(self.scratch, "clone", "--quiet", "--shared", "--no-checkout", source, folder)
             git(folder, "checkout", "--quiet", "-B", "bench", commit)
         return folder
+
+    def bare(self, repository: str, commit: str) -> Path:
+        """The same without a work tree, which a clone that lacks its largest files cannot have."""
+        folder = self.scratch / "bare" / commit[:12] / repository.partition("/")[2]
+        if not folder.exists():
+            git(
+                self.scratch,
+                "clone",
+                "--quiet",
+                "--shared",
+                "--bare",
+                self.clone(repository),
+                folder,
+            )
+            git(folder, "update-ref", "HEAD", commit)
+        return folder

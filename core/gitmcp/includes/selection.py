@@ -9,15 +9,18 @@ from gitmcp.parsing.outline import plain_title
 from gitmcp.text.lines import Lines
 
 _RANGE = re.compile(r"(-?[0-9]{1,9})?(:(-?[0-9]{1,9})?)?")
-# Of snippets, mdBook and editors' folding regions.
-_OPENS = re.compile(
-    r"8<-+\s*\[\s*start\s*:\s*([\w.-]+)|ANCHOR:\s*([\w.-]+)"
-    r"|^\W*(?:pragma )?#?[rR]egion\b *([\w.-]*)"
-)
-_CLOSES = re.compile(
-    r"8<-+\s*\[\s*end\s*:\s*([\w.-]+)|ANCHOR_END:\s*([\w.-]+)"
-    r"|^\W*(?:pragma )?#?[eE]nd ?[rR]egion\b *([\w.-]*)"
-)
+# The opening and closing markers of snippets, mdBook and editors' folding regions.
+_MARKERS = [
+    (re.compile(opens), re.compile(closes))
+    for opens, closes in (
+        (r"8<-+\s*\[\s*start\s*:\s*([\w.-]+)", r"8<-+\s*\[\s*end\s*:\s*([\w.-]+)"),
+        (r"ANCHOR:\s*([\w.-]+)", r"ANCHOR_END:\s*([\w.-]+)"),
+        (
+            r"^\W*(?:pragma )?[rR]egion\b *([\w.-]*)",
+            r"^\W*(?:pragma )?[eE]nd ?[rR]egion\b *([\w.-]*)",
+        ),
+    )
+]
 _TAG = re.compile(r"\b(tag|end)::([^\s\[]{1,200})\[\]")
 _HEADING = re.compile(r"(#{1,6}) +(.*)")
 _LONGEST_MARKER = 500
@@ -30,9 +33,9 @@ def select(lines: Lines, step: Step, chosen: Sequence[int]) -> Sequence[int]:
         case Cut.LINES:
             return _numbered(chosen, argument)
         case Cut.REGION:
-            return list(_region(lines, chosen, argument))
+            return _region(lines, chosen, argument)
         case Cut.HEADING:
-            return list(_region(lines, chosen, argument)) or _section(lines, argument)
+            return _region(lines, chosen, argument) or _section(lines, argument)
         case Cut.TAGS:
             return list(_tagged(lines, chosen, argument))
         case _:
@@ -72,23 +75,30 @@ def _numbered(chosen: Sequence[int], ranges: str) -> list[int]:
     return kept
 
 
-def _region(lines: Lines, chosen: Sequence[int], name: str) -> Iterator[int]:
+def _region(lines: Lines, chosen: Sequence[int], name: str) -> list[int]:
+    found = (list(_between(lines, chosen, name, *markers)) for markers in _MARKERS)
+    return next(filter(None, found), [])
+
+
+def _between(
+    lines: Lines, chosen: Sequence[int], name: str, opens: re.Pattern[str], closes: re.Pattern[str]
+) -> Iterator[int]:
     """An end without a name closes the innermost region."""
     depth = 0
     for number in chosen:
         line = lines.all[number][:_LONGEST_MARKER]
         if not depth:
-            depth = int(name in line and _named(_OPENS, line) == name)
-        elif (closed := _named(_CLOSES, line)) == name or (closed == "" and depth == 1):
+            depth = int(name in line and _named(opens, line) == name)
+        elif (closed := _named(closes, line)) == name or (closed == "" and depth == 1):
             depth = 0
         else:
-            depth = max(1, depth + (_named(_OPENS, line) is not None) - (closed is not None))
+            depth = max(1, depth + (_named(opens, line) is not None) - (closed is not None))
             yield number
 
 
 def _named(marker: re.Pattern[str], line: str) -> str | None:
     found = marker.search(line)
-    return found and (found[found.lastindex or 0]).removesuffix("--")
+    return found and found[1].removesuffix("--")
 
 
 def _section(lines: Lines, anchor: str) -> Sequence[int]:

@@ -15,7 +15,7 @@ from itertools import groupby, islice, pairwise
 
 from gitmcp.analysis.file_analysis import AnalysedPassage, vector_key_of
 from gitmcp.analysis.passage_terms import docs_terms, terms_of
-from gitmcp.includes.directives import Base
+from gitmcp.includes.directives import Base, Directive
 from gitmcp.includes.files import parents_of
 from gitmcp.includes.inclusion import (
     INCLUDERS_PATH,
@@ -78,9 +78,7 @@ class Includer:
         sections = [part for section in sections for part in _split_at(stubs, section)]
         firsts = [each.passage.first_line for each in sections]
         further: list[AnalysedPassage] = []
-        for index, group in groupby(
-            followed, lambda each: max(0, bisect_right(firsts, each[0].line + 1) - 1)
-        ):
+        for index, group in groupby(followed, lambda each: _place_of(each[0], sections, firsts)):
             section = sections[index]
             sections[index], rest = self._carrying(section, [pieces for _, pieces in group])
             further += (self._passage_for(section, piece) for piece in rest)
@@ -171,6 +169,15 @@ class Includer:
         place = path, Corpus.DOCS, role, lines.start(line - 1), line, line
         is_long = len(text) > _LONGEST_DIRECTIVE
         return Passage(-1, *place, text[:_LONGEST_DIRECTIVE], trail, partial=is_long)
+
+
+def _place_of(directive: Directive, sections: list[AnalysedPassage], firsts: list[int]) -> int:
+    """An include that was cut off from the words before it still belongs to them."""
+    index = max(0, bisect_right(firsts, directive.line + 1) - 1)
+    own, before = sections[index].passage, sections[index - 1].passage
+    is_alone = own.first_line == own.last_line and directive.base is not Base.PYTHON
+    follows_words = before.trail == own.trail and before.text.endswith(":")
+    return index - bool(index and is_alone and follows_words)
 
 
 def _split_at(stubs: list[int], section: AnalysedPassage) -> Iterator[AnalysedPassage]:

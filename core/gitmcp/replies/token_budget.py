@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gitmcp.errors import InvalidInput
 from gitmcp.includes.inclusion import Inclusion, inclusions_of
+from gitmcp.parsing.formats import is_document
 from gitmcp.parsing.outline import plain_title
 from gitmcp.replies.citations import cited
 from gitmcp.replies.inclusions import not_shown, origin_of
@@ -181,6 +182,10 @@ def _joined(before: Passage, after: Passage) -> Passage | None:
         return None
     if before.first_line <= after.first_line and after.last_line <= before.last_line:
         return before
+    # One title stands for the whole, and a specification's parts have none in their text.
+    is_specification = before.corpus is Corpus.DOCS and not is_document(before.path)
+    if is_specification and before.role is not Role.REFERENCE and before.trail != after.trail:
+        return None
     gap = after.start - before.start - len(before.text)
     if gap < 1 or gap != after.first_line - before.last_line:
         return None

@@ -19,6 +19,7 @@ _HTML_HEADING = re.compile(
 _IMPORT = re.compile(r"""import\s+(["'{*]|[\w$]+\s*(,|from\s)|type\s)""")
 _EXPORT = re.compile(r"export\s+(const|default|function|let|async|\{|\*)")
 _QUOTE = re.compile(r" {0,3}>")
+_LONGEST_OPTIONS = 30
 _COMMENT_EDGE = re.compile(r"^\s{0,3}<!--|-->")
 
 
@@ -30,6 +31,7 @@ def outline(lines: Lines, *, mdx: bool = False) -> Outline:
     for first, end in [(0, body), *result.code_blocks.items()]:
         visible[first:end] = [""] * (end - first)
     _blank_comments(visible)
+    _blank_colon_fences(visible)
     _take_html_headings(visible, result)
     if mdx:
         visible = [line.lstrip() for line in visible]
@@ -76,6 +78,16 @@ def _blank_comments(visible: list[str]) -> None:
             elif opened is not None:
                 visible[opened : number + 1] = [""] * (number + 1 - opened)
                 opened = None
+
+
+def _blank_colon_fences(visible: list[str]) -> None:
+    """MyST puts a directive's options between two rules, which underline no heading."""
+    for number, line in enumerate(visible):
+        if line.startswith(":::"):
+            below = visible[number + 1 : number + _LONGEST_OPTIONS]
+            has_options = "{" in line and below[:1] == ["---"] and "---" in below[1:]
+            count = below.index("---", 1) + 2 if has_options else 1
+            visible[number : number + count] = [""] * count
 
 
 @cache
