@@ -1,6 +1,7 @@
 """python -m benchmarks [SECTION…]: prints the tables of docs/benchmarks.md."""
 
 import argparse
+import compileall
 import os
 import platform
 import re
@@ -38,6 +39,9 @@ def main(sections: Mapping[str, Callable[[Workspace, Report], None]]) -> int:
     if unknown := set(options.sections) - sections.keys():
         parser.error(f"no section {', '.join(sorted(unknown))}")
 
+    # An installed peer has its bytecode, which a checkout may be set not to write.
+    for package in "core", "gateway", "operator":
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     report, failed = Report(), False
     print(f"{_machine()}\n")
     with tempfile.TemporaryDirectory(prefix="gitmcp-bench-") as scratch:

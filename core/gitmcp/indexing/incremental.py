@@ -1,9 +1,10 @@
 """Reading a tree, with the analysis of unchanged files taken from earlier snapshots."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from gitmcp.analysis.file_analysis import Analysis
 from gitmcp.analysis.file_roles import is_test_data
@@ -16,6 +17,7 @@ from gitmcp.parsing.formats import Format, format_of
 from gitmcp.parsing.outline import MalformedFile
 from gitmcp.resources.repo import RepoSpec
 from gitmcp.settings import Settings
+from gitmcp.snapshot import Role
 from gitmcp.sources.base import Tree, TreeFile
 from gitmcp.stores.base import Snapshot
 from gitmcp.text.secret_masking import mask_secrets
@@ -28,6 +30,17 @@ class AnalysedFile(ReadFile):
     analysis: Analysis
     key: str
     record: str
+
+
+class _Unparsed(NamedTuple):
+    path: str
+    content: str | bytes
+    role: Role
+    read_as: Format | None
+
+    @property
+    def is_stored_as_read(self) -> bool:
+        return isinstance(self.content, str) and format_of(self.path) is not Format.NOTEBOOK
 
 
 class IncrementalReader:
@@ -50,7 +63,7 @@ class IncrementalReader:
         return self._reader.warning
 
     def __iter__(self) -> Iterator[ReadFile]:
-        return self._reader.walk(self._read)
+        return self._reader.walk(self._pipelined)
 
     def real_path(self, path: str) -> str | None:
         return self._reader.real_path(path)
@@ -60,7 +73,19 @@ class IncrementalReader:
         content = self._reader.content_of(self._reader.file_at(path))
         return "" if isinstance(content, Skip | bytes) else mask_secrets(content)
 
-    def _read(self, file: TreeFile) -> ReadFile:
+    def _pipelined(self, files: Iterable[TreeFile]) -> Iterator[ReadFile]:
+        """The sandbox parses a file while the one before is stored and the next one is read."""
+        waiting: list[tuple[TreeFile, ReadFile | _Unparsed]] = []
+        for file in files:
+            read = self._read(file)
+            done = [self._parsed(*each) for each in waiting]
+            if isinstance(read, _Unparsed):
+                PARSER_SANDBOX.prefetch(*read)
+            waiting = [(file, read)]
+            yield from done
+        yield from (self._parsed(*each) for each in waiting)
+
+    def _read(self, file: TreeFile) -> ReadFile | _Unparsed:
         # An earlier snapshot may be deleted meanwhile. An unreadable file is explained below.
         with suppress(SnapshotMissing, OSError):
             if reused := next(self._reusable(file), None):
@@ -69,19 +94,22 @@ class IncrementalReader:
         content = self._reader.content_of(file)
         if isinstance(content, Skip):
             return skipped(path, content)
-        is_stored_as_read = isinstance(content, str) and format_of(path) is not Format.NOTEBOOK
-        if is_stored_as_read and not self._reader.has_room_for(path, str(content)):
+        read = _Unparsed(path, content, role, Format.DATA if is_test_data(path, role) else None)
+        if read.is_stored_as_read and not self._reader.has_room_for(path, str(content)):
             return skipped(path, Skip.OVERSIZED)
+        return read
+
+    def _parsed(self, file: TreeFile, read: ReadFile | _Unparsed) -> ReadFile:
+        if isinstance(read, ReadFile):
+            return read
         try:
-            made = PARSER_SANDBOX.analyse(
-                path, content, role, Format.DATA if is_test_data(path, role) else None
-            )
+            made = PARSER_SANDBOX.analyse(*read)
         except MalformedFile as cause:
-            return skipped(path, unreadable(cause))
-        if not is_stored_as_read and not self._reader.has_room_for(path, made.text):
-            return skipped(path, Skip.OVERSIZED)
-        entry, analysis = from_record(made.record, path, made.text)
-        key = file.object_id or _digest(content)
+            return skipped(file.path, unreadable(cause))
+        if not read.is_stored_as_read and not self._reader.has_room_for(file.path, made.text):
+            return skipped(file.path, Skip.OVERSIZED)
+        entry, analysis = from_record(made.record, file.path, made.text)
+        key = file.object_id or _digest(read.content)
         return AnalysedFile(entry, made.text, analysis=analysis, key=key, record=made.record)
 
     def _reusable(self, file: TreeFile) -> Iterator[AnalysedFile]:

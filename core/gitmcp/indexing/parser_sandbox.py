@@ -7,7 +7,9 @@ import sys
 import threading
 from collections import Counter
 from collections.abc import Callable
-from multiprocessing import Pipe
+from contextlib import suppress
+from multiprocessing import Pipe, get_context
+from multiprocessing.connection import Connection
 from typing import NamedTuple
 
 from gitmcp.errors import IndexingFailed
@@ -35,35 +37,62 @@ class SandboxResult(NamedTuple):
     text: str
 
 
+def _spawned(theirs: Connection) -> subprocess.Popen[bytes]:
+    # -P keeps the working folder, which may be the repository, off the import path.
+    command = sys.executable, "-P", "-m", "gitmcp.indexing.parser_process"
+    return subprocess.Popen(
+        [*command, str(theirs.fileno())],
+        stdin=subprocess.DEVNULL,
+        pass_fds=[theirs.fileno()],
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+    )
+
+
+class _Forked:
+    def __init__(self, ours: Connection, theirs: Connection) -> None:
+        from gitmcp.indexing import parser_process
+
+        def run() -> None:
+            ours.close()
+            os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+            parser_process.main(theirs)
+
+        self._process = get_context("fork").Process(target=run, daemon=True)
+        self._process.start()
+        self.kill, self.wait = self._process.kill, self._process.join
+
+    def poll(self) -> int | None:
+        return self._process.exitcode
+
+
 class _Child:
-    def __init__(self) -> None:
+    def __init__(self, *, fork: bool = False) -> None:
         self._connection, theirs = Pipe()
         self._is_ready = False
-        # -P keeps the working folder, which may be the repository, off the import path.
-        command = sys.executable, "-P", "-m", "gitmcp.indexing.parser_process"
+        self.pending: tuple[object, ...] | None = None
         with theirs:
-            self.process = subprocess.Popen(
-                [*command, str(theirs.fileno())],
-                stdin=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-            )
+            self.process = _Forked(self._connection, theirs) if fork else _spawned(theirs)
 
-    def ask(self, seconds: float, *request: object) -> str | None:
-        """None if it died, or took too long."""
+    def send(self, *request: object) -> None:
         if not self._is_ready and self._reply(_SECONDS_TO_START) is None:
             raise IndexingFailed("The parser's process did not start. The log has the cause.")
-        self._is_ready = True
-        try:
-            self._connection.send((seconds, *request))
-        except OSError:
-            return None
-        return self._reply(max(_SHORTEST_WAIT, _WAIT_FOR_A_CPU_SECOND * seconds))
+        self._is_ready, self.pending = True, request
+        with suppress(OSError):  # It has died, which `receive` reports.
+            self._connection.send(request)
+
+    def receive(self, seconds: float) -> str | None:
+        """None if it died, or took too long."""
+        reply, self.pending = (
+            self._reply(max(_SHORTEST_WAIT, _WAIT_FOR_A_CPU_SECOND * seconds)),
+            None,
+        )
+        return reply
 
     def kill(self) -> None:
         self.process.kill()
         self.process.wait()
         self._connection.close()
+        self.pending = None
 
     def _reply(self, seconds: float) -> str | None:
         try:
@@ -81,12 +110,22 @@ class ParserSandbox:
         self._lock = threading.RLock()
         self._failures: Counter[str] = Counter()
 
+    def fork(self) -> None:
+        """Spares the child its imports. Only for a process that has no thread or secret yet."""
+        self._child = _Child(fork=True)
+
     def start(self) -> _Child:
         """Called ahead of the first file, it lets the child's imports overlap other work."""
         with self._lock:
             if self._child is None or self._child.process.poll() is not None:
                 self._child = _Child()
             return self._child
+
+    def prefetch(self, path: str, content: str | bytes, role: Role, read_as: Format | None) -> None:
+        """Lets the child work on what `analyse` is asked next, while the caller does other work."""
+        to_parse, in_all = self._seconds_for(path, content)
+        with self._lock:
+            self._working_on(in_all, to_parse, None, path, content, role, read_as, False)
 
     def analyse(
         self, path: str, content: str | bytes, role: Role, read_as: Format | None
@@ -127,13 +166,26 @@ class ParserSandbox:
 
     def _ask(self, seconds: float, *request: object) -> str | None:
         with self._lock:
-            child, reply = self.start(), None
+            child, reply = self._working_on(seconds, *request), None
             try:
-                reply = child.ask(seconds, *request)
+                reply = child.receive(seconds)
             finally:
                 if reply is None:
                     child.kill()
             return reply
+
+    def _working_on(self, *request: object) -> _Child:
+        if self._child and self._child.pending == request:
+            return self._child
+        if self._child and self._child.pending:  # Nobody came for what was prefetched.
+            self._child.kill()
+        child = self.start()
+        try:
+            child.send(*request)
+        except BaseException:
+            child.kill()
+            raise
+        return child
 
 
 PARSER_SANDBOX = ParserSandbox()

@@ -1,6 +1,6 @@
 """Reading a source's tree: each file read, linked or skipped."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from gitmcp.analysis.file_roles import Roles
@@ -66,17 +66,17 @@ class TreeReader:
             return "The source holds no file. Check its path or URL, and its ref."
         return self.rules.warning(self._files)
 
-    def walk(self, read_file: Callable[[TreeFile], ReadFile]) -> Iterator[ReadFile]:
+    def walk(
+        self, read_files: Callable[[Iterable[TreeFile]], Iterable[ReadFile]]
+    ) -> Iterator[ReadFile]:
         """Links come last, since only then is it known which of their targets were kept."""
         kept: set[str] = set()
-        for file in self._files.values():
-            if not file.is_link:
-                read = read_file(file)
-                path = file.path if read.text is not None else ""
-                while path and path not in kept:
-                    kept.add(path)
-                    path = path.rpartition("/")[0]
-                yield read
+        for read in read_files(file for file in self._files.values() if not file.is_link):
+            path = read.entry.path if read.text is not None else ""
+            while path and path not in kept:
+                kept.add(path)
+                path = path.rpartition("/")[0]
+            yield read
         for path in self._links:
             yield self._link(path, kept)
 

@@ -11,6 +11,7 @@ import threading
 import time
 from typing import NoReturn
 
+from gitmcp.indexing.parser_sandbox import PARSER_SANDBOX
 from gitmcp.indexing.run import run_index
 from gitmcp.indexing.task import IndexResult, IndexTask, Progress
 from gitmcp.indexing.worker_protocol import MESSAGE
@@ -28,6 +29,7 @@ def main() -> NoReturn:
     """Reads one request from its parent, and answers with progress and a result, as JSON lines."""
     # Out of reach of the terminal's Ctrl-C. A session of its own would also undo its low priority.
     os.setpgid(0, 0)
+    PARSER_SANDBOX.fork()
     request = json.loads(sys.stdin.buffer.readline())
     task, settings = IndexTask(**request["task"]), Settings(**request["settings"])
     credential = decode_credential(request["credential"])

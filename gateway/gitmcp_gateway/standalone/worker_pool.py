@@ -47,6 +47,8 @@ class WorkerPool:
                     stdin=asyncio.subprocess.PIPE,
                     stdout=asyncio.subprocess.PIPE,
                     stderr=errors,
+                    # The threads' memory would count against the limit of the forked parser.
+                    env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
                 )
                 with suppress(OSError):  # Replies come first, whenever the two compete.
                     os.setpriority(os.PRIO_PROCESS, process.pid, _PRIORITY)
