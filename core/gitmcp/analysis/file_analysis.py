@@ -10,6 +10,7 @@ from typing import NamedTuple
 from gitmcp.analysis.inventory_builder import FileInventory, inventory_of
 from gitmcp.analysis.passage_terms import embedded_text, prose_of, terms_of
 from gitmcp.includes.directives import Directive
+from gitmcp.includes.inclusion import only_names
 from gitmcp.includes.scanner import find_directives
 from gitmcp.parsing.files import ParsedFile
 from gitmcp.parsing.outline import Segment
@@ -71,7 +72,7 @@ def _code_of(entry: FileEntry, parsed: ParsedFile) -> Iterator[tuple[Passage, st
     if parsed.code:
         language = _language_of_code(parsed.text)
         for segment in parsed.code:
-            yield Passage(-1, entry.path, Corpus.CODE, entry.role, *segment), language
+            yield _passage(entry, Corpus.CODE, entry.role, segment), language
 
 
 def _docs_of(entry: FileEntry, parsed: ParsedFile) -> Iterator[tuple[Passage, str]]:
@@ -79,13 +80,13 @@ def _docs_of(entry: FileEntry, parsed: ParsedFile) -> Iterator[tuple[Passage, st
         # By its path it is data, which ranks low. As documentation it is the manual.
         role: Role = Role.MAIN if entry.role is Role.PROJECT else entry.role
         for segment in parsed.docs if role is not Role.TEST else ():
-            passage = Passage(-1, entry.path, Corpus.DOCS, role, *segment)
+            passage = _passage(entry, Corpus.DOCS, role, segment)
             yield passage, _language_of_code(segment.text)
         return
     if entry.kind is FileKind.CODE:
         if entry.role is Role.MAIN:
             for segment in parsed.docs:
-                passage = Passage(-1, entry.path, Corpus.DOCS, Role.REFERENCE, *segment)
+                passage = _passage(entry, Corpus.DOCS, Role.REFERENCE, segment)
                 yield passage, _language_of_code(segment.text)
         return
     usual = languages.detect(prose_of(parsed.text[:20_000]))
@@ -93,7 +94,13 @@ def _docs_of(entry: FileEntry, parsed: ParsedFile) -> Iterator[tuple[Passage, st
     for segment in parsed.docs:
         is_listing = entry.role is Role.MAIN and sections[segment.trail] > _LONGEST_SECTION
         role = Role.PROJECT if is_listing else entry.role
-        yield Passage(-1, entry.path, Corpus.DOCS, role, *segment), _language(segment, usual)
+        yield _passage(entry, Corpus.DOCS, role, segment), _language(segment, usual)
+
+
+def _passage(entry: FileEntry, corpus: Corpus, role: Role, segment: Segment) -> Passage:
+    return Passage(
+        -1, entry.path, corpus, role, *segment._replace(symbols=only_names(segment.symbols))
+    )
 
 
 def _language(segment: Segment, usual: str) -> str:

@@ -45,6 +45,9 @@ class Cut(StrEnum):
     EXCEPT_MEMBERS = auto()
     INHERITED_MEMBERS = auto()
     DEFAULT_MEMBERS = auto()
+    SPECIAL_MEMBERS = auto()
+    UNDOCUMENTED_MEMBERS = auto()
+    FILTERS = auto()
 
 
 Step = tuple[Cut, str]
@@ -85,6 +88,18 @@ class Page:
     @cached_property
     def _openers(self) -> dict[int, int]:
         return {n: first for first, end in self.blocks.items() for n in range(first + 1, end)}
+
+    def between(self, opener: str, closer: str) -> set[int]:
+        """The lines from one that begins with the opener, outside code, to the closer."""
+        found: set[int] = set()
+        first = None
+        for number, line in enumerate(self.lines.all) if opener in self.text else ():
+            if first is None and line.lstrip().startswith(opener) and not self.in_code(number):
+                first = number
+            if first is not None and closer in line:
+                found.update(range(first, number + line.rstrip().endswith(closer)))
+                first = None
+        return found
 
     def in_code(self, line: int) -> bool:
         return line in self._openers

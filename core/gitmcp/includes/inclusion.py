@@ -13,7 +13,7 @@ from typing import NamedTuple
 from gitmcp.snapshot import RESERVED, Passage
 from gitmcp.stores.base import Snapshot
 
-_MARK = "/"
+_MARK = "\n"
 INCLUDERS_PATH = f"{RESERVED}includers"
 """For each included file, the folders of the pages that include it."""
 
@@ -66,6 +66,11 @@ class Inclusion(NamedTuple):
         return is_within and (not self.partial or (bool(other.text) and other.text in self.text))
 
 
+def only_names(symbols: Iterable[str]) -> tuple[str, ...]:
+    """A quoted name may begin with anything, and must not pass for an inclusion."""
+    return tuple(name for name in symbols if not name.startswith(_MARK))
+
+
 def with_inclusions(passage: Passage, inclusions: Iterable[Inclusion]) -> Passage:
     packed = (f"{_MARK}{json.dumps(each[:-1])}\n{each.text}" for each in inclusions)
     return replace(passage, symbols=(*passage.symbols, *packed))
@@ -78,7 +83,7 @@ def inclusions_of(passage: Passage) -> list[Inclusion]:
 
 def text_as_read(passage: Passage) -> str:
     """With all that it includes."""
-    included = (each.partition("\n")[2] for each in passage.symbols if each.startswith(_MARK))
+    included = (each[1:].partition("\n")[2] for each in passage.symbols if each.startswith(_MARK))
     return "\n".join((passage.text, *included)) if passage.symbols else passage.text
 
 

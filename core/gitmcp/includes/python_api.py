@@ -3,8 +3,11 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
+
+import re2  # type: ignore[import-untyped]
 
 from gitmcp.includes.directives import Cut
 from gitmcp.includes.files import Excerpt, Files, joined, parents_of
@@ -17,6 +20,7 @@ _MOST_HOPS = 2000
 _DEEPEST = 40
 _ENDINGS = (".py", "/__init__.py", ".pyi", "/__init__.pyi")
 _LONGEST_FIELDS = 60
+_PASSED_ON = Cut.EXCEPT_MEMBERS, Cut.SPECIAL_MEMBERS, Cut.UNDOCUMENTED_MEMBERS, Cut.FILTERS
 
 
 class _Found(NamedTuple):
@@ -41,7 +45,9 @@ class PythonApi:
             self._hops = 0
             if found := self._absolute(name, page, 0):
                 return list(self._excerpts(found, name, options, is_member=False))
-        raise self._cause or Unresolved(Cause.NO_SUCH_NAME)
+        tops = (name.partition(".")[0] for name in names.split())
+        is_foreign = "." in names and not any(top in self._tops for top in tops)
+        raise self._cause or Unresolved(Cause.OUTSIDE if is_foreign else Cause.NO_SUCH_NAME)
 
     def definition(self, path: str, name: str) -> range:
         """All of its lines, as `:pyobject:` shows them."""
@@ -63,12 +69,20 @@ class PythonApi:
             return
         listed = list(filter(None, options[Cut.MEMBERS].split(",")))
         left_out = {"__init__", *options.get(Cut.EXCEPT_MEMBERS, "").split(",")}
-        for part in listed or self._public(found, Cut.INHERITED_MEMBERS in options):
+        special = list(filter(None, options.get(Cut.SPECIAL_MEMBERS, "").split(",")))
+        kept = _filtered(self._public(found, Cut.INHERITED_MEMBERS in options), options)
+        inner = {cut: options[cut] for cut in _PASSED_ON if cut in options} | {Cut.MEMBERS: ""}
+        for part in [*(listed or kept), *special]:
             self._hops = 0
             member = None if part in left_out else self._member(found, part, 0)
-            if member and not member.is_module and (listed or _is_worth_showing(member.symbol)):
-                inner = {Cut.MEMBERS: ""} if found.is_module else {}
-                yield from self._excerpts(member, f"{name}.{part}", inner, is_member=True)
+            is_asked_for = listed or part in special or Cut.UNDOCUMENTED_MEMBERS in options
+            if (
+                member
+                and not member.is_module
+                and (is_asked_for or _is_worth_showing(member.symbol))
+            ):
+                own = inner if found.is_module else {}
+                yield from self._excerpts(member, f"{name}.{part}", own, is_member=True)
 
     def _public(self, found: _Found, inherited: bool) -> list[str]:
         if found.symbol.exported:
@@ -179,6 +193,18 @@ class PythonApi:
             if not folder or f"{folder}/__init__.py" not in entries:
                 tops[name].append(stem)
         return tops
+
+
+def _filtered(names: list[str], options: Mapping[Cut, str]) -> list[str]:
+    """As in mkdocstrings: the last filter that matches decides, and `!` leaves a name out."""
+    quiet = re2.Options()
+    quiet.log_errors = False
+    filters = []
+    for written in filter(None, options.get(Cut.FILTERS, "").split("\n")):
+        with suppress(re2.error):
+            filters.append((re2.compile(written.removeprefix("!"), quiet), written[0] != "!"))
+    usual = not filters or not all(keeps for _, keeps in filters)
+    return [n for n in names if next((k for f, k in reversed(filters) if f.search(n)), usual)]
 
 
 def _is_worth_showing(symbol: Symbol) -> bool:

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from enum import IntEnum
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -25,7 +26,17 @@ _PROTO_TYPE = re.compile(
     r"(?<![\w.])(\.?[A-Za-z][\w.]*+)(?=\s*+\)\s*+(?:returns|[;{])|(?:\s*+>|\s)\s*+\w++\s*+=\s*+\d)"
 )
 _PROTO_SCALAR = re.compile(r"double|float|bool|string|bytes|[su]?int\d\d|s?fixed\d\d|group")
+_ERROR = re.compile(r".*/responses/([45][0-9Xx]{2}|default)(/|$)")
+_EXTRA = re.compile(r".*(?<!/properties)/(examples?|headers|x-(?!webhooks)[^/]*)(/|$)")
 _WELL_KNOWN = "google.protobuf."
+
+
+class Need(IntEnum):
+    """How much a reader of an operation needs what it refers to."""
+
+    SCHEMA = 0
+    ERROR = 1
+    EXTRA = 2
 
 
 class Part(NamedTuple):
@@ -39,8 +50,8 @@ class Part(NamedTuple):
 
 class _Structure(BaseModel):
     places: dict[str, tuple[int, int]] = {}
-    references: list[tuple[int, str, str]] = []
-    """In the order of the file: the offset, what is named, and the scope that it is named in."""
+    references: list[tuple[int, str, str, Need]] = []
+    """In the order of the file, each with its offset, its name and the scope of that name."""
     imports: list[str] = []
 
 
@@ -51,16 +62,20 @@ class References:
         self._files, self._bases = files, bases
         self._structures: dict[str, _Structure] = {}
 
-    def within(self, part: Part) -> Iterator[tuple[int, Part | Unresolved]]:
+    def within(self, part: Part) -> Iterator[tuple[int, Need, Part | Unresolved]]:
         """Each reference's offset, and where it leads."""
         references = self._structure(part.path).references
         first, end = (bisect_left(references, (offset,)) for offset in (part.start, part.end))
-        for offset, name, scope in references[first:end]:
+        for offset, name, scope, need in references[first:end]:
             try:
                 is_proto = part.path.endswith(".proto")
-                yield offset, (self._type if is_proto else self._pointer)(part.path, name, scope)
+                yield (
+                    offset,
+                    need,
+                    (self._type if is_proto else self._pointer)(part.path, name, scope),
+                )
             except Unresolved as error:
-                yield offset, Unresolved(error.cause, error.target or name)
+                yield offset, need, Unresolved(error.cause, error.target or name)
 
     def _pointer(self, path: str, reference: str, _: str) -> Part:
         file, _, pointer = reference.partition("#")
@@ -74,7 +89,7 @@ class References:
         if pointer not in places:
             raise Unresolved(Cause.NO_SUCH_NAME)
         name = pointer.rpartition("/")[2].replace("~1", "/").replace("~0", "~")
-        return Part(path, *places[pointer], name)
+        return Part(path, *places[pointer], name or path.rpartition("/")[2].partition(".")[0])
 
     def _type(self, path: str, name: str, scope: str) -> Part:
         """From the innermost scope outwards, as protoc looks."""
@@ -91,7 +106,9 @@ class References:
         for name in self._structure(path).imports:
             above = (self._files.real_path(joined(folder, name)) for folder in parents_of(path))
             found = [each for each in above if each and each in self._files.entries]
-            yield from found[:1] or self._bases.by_suffix(name)
+            # An import may begin with the name of the module that the repository is.
+            endings = (name.split("/", cut)[-1] for cut in range(min(name.count("/"), 4) + 1))
+            yield from found[:1] or next(filter(None, map(self._bases.by_suffix, endings)), [])
 
     def _structure(self, path: str) -> _Structure:
         if path not in self._structures:
@@ -119,7 +136,7 @@ def _of_tree(tree: Node) -> _Structure:
             structure.places[pointer] = node.start, node.end
         for key, child in node.children.items():
             if key == "$ref" and child.text:
-                structure.references.append((child.start, child.text, ""))
+                structure.references.append((child.start, child.text, "", _need_at(pointer)))
             elif child.children or depth < _LISTED_DEPTH:
                 visit(child, f"{pointer}/{_escaped(key)}", depth + 1)
 
@@ -130,11 +147,15 @@ def _of_tree(tree: Node) -> _Structure:
             item.children.keys() & openapi.METHODS if "parameters" in item.children else ()
         ):
             shared = f"#/paths/{_escaped(path)}/parameters".replace("%", "%25")
-            structure.references.append((item.children[method].start, shared, ""))
-    for _, reference, _ in structure.references:
+            structure.references.append((item.children[method].start, shared, "", Need.SCHEMA))
+    for _, reference, *_ in structure.references:
         if reference.startswith("#/") and (node := tree.at(reference[1:])):
             structure.places[unquote(reference[1:]).rstrip("/")] = node.start, node.end
     return structure
+
+
+def _need_at(pointer: str) -> Need:
+    return Need.EXTRA if _EXTRA.match(pointer) else Need(bool(_ERROR.match(pointer)))
 
 
 def _escaped(key: str) -> str:
@@ -159,5 +180,7 @@ def _of_proto(lines: Lines) -> _Structure:
     for used in _PROTO_TYPE.finditer(bare):
         is_known = _PROTO_SCALAR.fullmatch(used[1]) or used[1].lstrip(".").startswith(_WELL_KNOWN)
         if not is_known and used[1] != "option":
-            structure.references.append((used.start(), used[1], scopes[lines.at(used.start())]))
+            structure.references.append(
+                (used.start(), used[1], scopes[lines.at(used.start())], Need.SCHEMA)
+            )
     return structure

@@ -2,6 +2,8 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from heapq import heappop, heappush
+from itertools import count
 from typing import NamedTuple
 
 from gitmcp.includes.bases import Bases
@@ -9,7 +11,7 @@ from gitmcp.includes.directives import Base, Cut, Directive
 from gitmcp.includes.files import Excerpt, Files
 from gitmcp.includes.inclusion import Cause, Inclusion, Unresolved
 from gitmcp.includes.python_api import PythonApi
-from gitmcp.includes.references import Part, References
+from gitmcp.includes.references import Need, Part, References
 from gitmcp.includes.selection import runs, select
 from gitmcp.parsing.line_splitter import by_lines, by_offsets
 from gitmcp.parsing.outline import Segment
@@ -32,7 +34,8 @@ class Piece(NamedTuple):
 
     inclusion: Inclusion
     start: int = 0
-    is_member: bool = False
+    is_aside: bool = False
+    """It is found by its own words, and does not follow the section: a member, or an example."""
 
 
 class Resolver:
@@ -43,6 +46,7 @@ class Resolver:
         self._bases = Bases(files)
         self._python = PythonApi(files)
         self._references = References(files, self._bases)
+        self._reached: set[Part] = set()
         self._left, self._left_for_page, self._page = MOST_FOR_A_SNAPSHOT, 0, ""
 
     def pieces(self, page: str, directive: Directive) -> list[Piece]:
@@ -58,26 +62,40 @@ class Resolver:
         return [p._replace(inclusion=p.inclusion._replace(line=directive.line + 1)) for p in found]
 
     def referred_to(self, passage: Passage) -> Iterator[Piece]:
-        """For a passage of a specification: what it names, then what those name in turn."""
+        """For a passage of a specification: what it names, then what those name in turn.
+
+        Past the first few, it goes on only into other files' parts that no passage has reached.
+        """
         own = Part(passage.path, passage.start, passage.start + len(passage.text), "")
-        waiting, seen = deque([(own, 0)]), set[object]()
-        while waiting and len(seen) < _MOST_REFERENCES:
-            part, line = waiting.popleft()
-            for offset, found in self._references.within(part):
-                at = line or self._files.lines(part.path).at(offset) + 1
-                key = found.target if isinstance(found, Unresolved) else found[:3]
-                if key in seen or len(seen) >= _MOST_REFERENCES or self._left < 0:
-                    continue
-                if isinstance(found, Unresolved):
-                    seen.add(key)
-                    yield Piece(Inclusion(at, found.target, cause=found.cause))
-                elif found.path != own.path or not _overlap(found, own):
-                    seen.add(key)
-                    waiting.append((found, at))
-                    lines = self._files.lines(found.path)
-                    for segment in by_offsets(lines, *found[1:3], LONGEST_PIECE, (found.name,)):
-                        self._left -= len(segment.text)
-                        yield _piece(found.path, segment, line=at)
+        waiting: list[tuple[Need, int, int, Part | Unresolved]] = [(Need.SCHEMA, 0, 0, own)]
+        seen, order = set[object](), count(1)
+        while waiting and self._left > 0:
+            need, _, line, found = heappop(waiting)
+            key = found.target if isinstance(found, Unresolved) else found[:3]
+            is_near = len(seen) <= _MOST_REFERENCES
+            if key in seen or not (is_near or self._is_unreached(found, own)):
+                continue
+            if isinstance(found, Unresolved):
+                seen.add(key)
+                yield Piece(Inclusion(line, found.target, cause=found.cause))
+                continue
+            if line and found.path == own.path and _overlap(found, own):
+                continue
+            seen.add(key)
+            self._reached.add(found)
+            lines = self._files.lines(found.path)
+            for offset, more, named in self._references.within(found):
+                at = line or lines.at(offset) + 1
+                heappush(waiting, (max(need, more), next(order), at, named))
+            is_aside = need is Need.EXTRA or not is_near
+            for segment in (
+                by_offsets(lines, *found[1:3], LONGEST_PIECE, (found.name,)) if line else ()
+            ):
+                self._left -= len(segment.text)
+                yield _piece(found.path, segment, line=line)._replace(is_aside=is_aside)
+
+    def _is_unreached(self, found: Part | Unresolved, own: Part) -> bool:
+        return isinstance(found, Part) and found.path != own.path and found not in self._reached
 
     def _follow(self, directive: Directive, chain: list[Excerpt]) -> Iterator[Piece]:
         """`chain` holds the page, and each excerpt through which this directive was reached."""
@@ -101,16 +119,16 @@ class Resolver:
             for segment in by_lines(
                 self._files.lines(path), first, end, _LONGEST_API_PIECE, (title,)
             ):
-                yield _piece(path, segment)._replace(is_member=is_member)
+                yield _piece(path, segment)._replace(is_aside=is_member)
         if not filled:  # A module without a docstring.
-            yield self._named(excerpts[0].path)
+            yield Piece(Inclusion(0, excerpts[0].path))
 
     def _file(self, directive: Directive, chain: list[Excerpt]) -> Iterator[Piece]:
         path = self._locate(directive, chain)
         entry, passages = self._files.entries[path], self._files.docs(path)
         is_markup = not directive.is_code and entry.kind in (FileKind.DOCS, FileKind.CONVERTED)
         is_rendered = directive.base in (Base.JEKYLL, Base.HUGO) and not directive.is_code
-        if is_rendered and path.endswith(_TEMPLATES) and entry.kind is not FileKind.SKIPPED:
+        if is_rendered and self._is_template(path):
             raise Unresolved(Cause.TEMPLATE, path)
         if entry.kind is FileKind.CONVERTED:
             if directive.steps or not is_markup:
@@ -127,7 +145,14 @@ class Resolver:
                 is_empty = False
                 yield piece
         if is_empty:
-            yield self._named(path)
+            yield Piece(Inclusion(0, path))
+
+    def _is_template(self, path: str) -> bool:
+        """HTML without a tag of the generator's is shown as it stands."""
+        if not path.endswith(_TEMPLATES) or self._files.entries[path].kind is FileKind.CONVERTED:
+            return False
+        text = self._files.lines(path).text
+        return path.endswith(".svg") or "{{" in text or "{%" in text
 
     def _locate(self, directive: Directive, chain: list[Excerpt]) -> str:
         """Some generators start from the included file, and some from the page."""
@@ -174,12 +199,6 @@ class Resolver:
             while inner and inner[0].line < stop:
                 nested = inner.popleft()
                 yield from self._follow(nested, [*chain, Excerpt(path, first, nested.line + 1)])
-
-    def _named(self, path: str) -> Piece:
-        entry = self._files.entries.get(path)
-        return Piece(
-            Inclusion(0, path, 1, entry.lines) if entry and entry.lines else Inclusion(0, path)
-        )
 
     def _spend(self, characters: int) -> None:
         self._left -= characters

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from itertools import islice
 
-from gitmcp.includes.directives import Directive, Page
+from gitmcp.includes.directives import Base, Directive, Page
 from gitmcp.includes.generators import (
     asciidoc,
     docusaurus,
@@ -48,4 +48,7 @@ def find_directives(text: str, written_in: Format) -> list[Directive]:
         for directive in islice(finder(page), MOST_DIRECTIVES)
         if 0 < len(directive.target) <= _LONGEST_TARGET
     )
+    if written_in in (Format.MARKDOWN, Format.MDX) and (listed := list(found)):
+        hidden = page.between("<!--", "-->") | page.between("{/*", "*/}")
+        found = (d for d in listed if d.line not in hidden or d.base is Base.VITEPRESS)
     return sorted(found, key=lambda directive: directive.line)[:MOST_DIRECTIVES]

@@ -19,6 +19,7 @@ from gitmcp.includes.directives import Base, Directive
 from gitmcp.includes.files import parents_of
 from gitmcp.includes.inclusion import (
     INCLUDERS_PATH,
+    Cause,
     Inclusion,
     Unresolved,
     listing_path,
@@ -107,7 +108,8 @@ class Includer:
         carried: list[Piece] = []
         named: list[Inclusion] = []
         rest: dict[tuple[str, int], Piece] = {}
-        room = _CARRIED
+        room, own = _CARRIED, section.passage
+        is_only_a_reference = own.path in self._files.specifications and own.text.count("\n") < 3
         for pieces in found:
             left: list[Piece] = []
             for piece in pieces:
@@ -117,12 +119,14 @@ class Includer:
                 if any(other.inclusion.covers(each) for other in carried):
                     continue
                 fits = len(each.text) <= room or not carried
-                if each.text and fits and not piece.is_member and not any(map(_has_text, left)):
+                if each.text and fits and not piece.is_aside and not any(map(_has_text, left)):
+                    # An operation that is only a reference has its text in the first piece.
+                    room -= len(each.text) if carried or not is_only_a_reference else 0
                     carried.append(piece)
-                    room -= len(each.text)
                 else:
                     left.append(piece)
-            named += _named(left)
+            # A template is mostly a badge or a box, around words that the section has.
+            named += (n for n in _named(left) if n.first or n.cause not in ("", Cause.TEMPLATE))
             rest |= {(p.inclusion.path, p.start): p for p in filter(_has_text, left)}
         if carried or named:
             section = self._with(section, carried, named[:_NAMED_FOR_A_SECTION])
@@ -148,13 +152,15 @@ class Includer:
     def _passage_for(self, section: AnalysedPassage, piece: Piece) -> AnalysedPassage:
         included, page = piece.inclusion, section.passage
         role = page.role
-        if role is Role.MAIN and piece.is_member:
+        if role is Role.MAIN and piece.is_aside:
             role = Role.REFERENCE
         elif role is Role.MAIN and not included.is_code:
             theirs = self._files.entries[included.path].role
             role = theirs if theirs in _ROLES_THAT_STAY else role
-        line = self._line(page.path, included.line, role, page.trail)
-        terms = self._terms(" ".join((*page.trail[-1:], included.title)), section.language)
+        # Under an operation's title, each of its samples would be a hit beside the operation.
+        trail = () if page.path in self._files.specifications else page.trail
+        line = self._line(page.path, included.line, role, trail)
+        terms = self._terms(" ".join((*trail[-1:], included.title)), section.language)
         return self._with(AnalysedPassage(line, section.language, terms, ""), [piece])
 
     def _first_section(self, path: str, line: int) -> AnalysedPassage:

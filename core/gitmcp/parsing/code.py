@@ -14,7 +14,7 @@ LONGEST = 2000
 _SMALL = 120
 _RUN_OF_SMALL = 600
 _SHORTEST_DOCUMENTATION = 60
-_FEWEST_WORDS = 2
+_FEWEST_WORDS, _FEWEST_FOR_A_FUNCTION = 2, 4
 _LONGEST_DOCUMENTATION = 1500
 _LONGEST_PREAMBLE = 100_000
 # A Python docstring, Rust's inner comments, and Go's package comment in either form.
@@ -61,7 +61,8 @@ def _documented(lines: Lines, definitions: list[Definition], trail: Trail) -> It
         own = _trail_of(definition, trail)
         members, is_described = definition.children, _is_described_value(definition)
         is_long = len(definition.documentation) >= _SHORTEST_DOCUMENTATION
-        stands_alone = is_long or (is_described and bool(members))
+        is_summarised = not definition.is_value and _has_words(definition, _FEWEST_FOR_A_FUNCTION)
+        stands_alone = is_long or is_summarised or (is_described and bool(members))
         continues_run = definition.is_value and not (stands_alone or members)
         if brief and not (continues_run and _fits(lines, brief[0], definition)):
             yield from _brief_passage(lines, brief, trail)
@@ -86,11 +87,15 @@ def _by_declaration(definitions: list[Definition]) -> Iterator[list[Definition]]
 
 
 def _is_described_value(definition: Definition) -> bool:
-    """A few words can say all there is to say about a constant, but not about a function."""
-    if not (definition.is_value and definition.has_doc_comment) or definition.restricted:
+    return definition.is_value and _has_words(definition, _FEWEST_WORDS)
+
+
+def _has_words(definition: Definition, fewest: int) -> bool:
+    """A short comment counts only if it is a doc comment, on something public."""
+    if not definition.has_doc_comment or definition.restricted:
         return False
     words = _WORD.findall(_NOT_DESCRIPTION.sub("", definition.documentation))
-    return len(words) >= _FEWEST_WORDS and not _PRIVATE.search(definition.signature)
+    return len(words) >= fewest and not _PRIVATE.search(definition.signature)
 
 
 def _fits(lines: Lines, first: Definition, last: Definition) -> bool:

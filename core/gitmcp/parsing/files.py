@@ -54,7 +54,7 @@ def parse_file(path: str, text: str, read_as: Format | None = None) -> ParsedFil
             return _converted(converted) if converted else _code(path, text)
         case Format.CODE | Format.DATA if not read_as and may_be_specification(path, text):
             return _specification(path, text)
-        case Format.DATA if not read_as and path.endswith(".xml") and docbook.is_docbook(text):
+        case _ if not read_as and path.endswith((".xml", ".xml.in")) and docbook.is_docbook(text):
             return _document(text, Format.DOCBOOK)
         case Format.CODE | Format.DATA:
             return _code(path, text)

@@ -105,7 +105,11 @@ def _rendered(page: list[_Line], bookmarks: list[Heading], levels: dict[float, i
     for row, line in enumerate(page):
         is_short = len(line.text) <= _LONGEST_HEADING and any(map(str.isalpha, line.text))
         if level := marked.get(row) or (is_short and levels.get(line.size)):
-            rows.append(f"\n{'#' * level} {line.text}\n")
+            mark, is_next = f"\n{'#' * level} ", row and page[row - 1].size == line.size
+            if is_next and row not in marked and rows[-1].startswith(mark):  # A wrapped title.
+                rows[-1] = f"{rows[-1].rstrip()} {line.text}\n"
+            else:
+                rows.append(f"{mark}{line.text}\n")
         else:
             # Indented, a line of the page cannot pass for a heading or for a page's mark.
             indent = " " if line.text.startswith(("#", "<!--")) else ""

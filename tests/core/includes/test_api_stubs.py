@@ -91,3 +91,33 @@ def test_a_name_that_is_not_in_the_repository_is_named_with_the_cause(tmp_path):
     reply = asked(tmp_path, "docs/api.md", "The burner.\n\n::: kiln.Burner\n", "burner")
 
     assert "not shown: `kiln.Burner` (no such definition in the repository)" in reply
+    assert "`clay.Mix` (outside the repository)" in asked(
+        tmp_path, "docs/a.md", "::: clay.Mix", "mix"
+    )
+
+
+@pytest.mark.parametrize(
+    ("page", "stub", "is_shown"),
+    [
+        ("docs/a.md", "::: kiln.Oven\n", True),
+        ("docs/a.md", "::: kiln.Oven\n\n    options:\n      members: false\n", False),
+        ("docs/a.md", '::: kiln.Oven\n    options:\n      filters: ["!^_", "!^so"]\n', False),
+        ("docs/a.md", "::: kiln._oven\n    options:\n      filters:\n        - '!soak'\n", False),
+        ("docs/a.md", "::: kiln.Oven\n    options:\n      filters: ['^so', '(']\n", True),
+        ("docs/a.rst", ".. automodule:: kiln._oven\n   :members:\n", True),
+        (
+            "docs/a.rst",
+            ".. automodule:: kiln._oven\n   :members:\n   :exclude-members: soak",
+            False,
+        ),
+    ],
+)
+def test_options_that_hide_a_member_are_honoured(tmp_path, page, stub, is_shown):
+    assert ("Holds the peak" in asked(tmp_path, page, stub, "glaze mature")) is is_shown
+
+
+def test_a_module_that_shows_nothing_gets_no_note(tmp_path):
+    reply = asked(tmp_path, "docs/a.rst", "The burner.\n\n.. automodule:: kiln\n", "burner")
+
+    assert quotes_in(reply)
+    assert "not shown" not in reply

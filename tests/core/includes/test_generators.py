@@ -49,6 +49,10 @@ FORMS = [
     ("md", "{% include_relative ../../examples/one.py %}", WHOLE),
     ("md", "```py file=../../examples/one.py#L14-L15\n```", VENT),
     ("mdx", "import One from '!!raw-loader!@site/examples/one.py';\n\n<Code>{One}</Code>", WHOLE),
+    ("mdx", "import one from '!!raw-loader!../../examples/one.py';\n\n<C>{trim(one)}</C>", WHOLE),
+    ("mdx", "import {default as a} from '../../examples/one.py?raw';\n\n<C raw={a} />", WHOLE),
+    ("md", '{{< codeFromFile file="examples/one.py" lang="py" >}}', WHOLE),
+    ("rst", ".. only:: html\n\n   .. literalinclude:: ../../examples/one.py", WHOLE),
     ("rst", ".. literalinclude:: ../../examples/one.py", WHOLE),
     ("rst", ".. literalinclude:: /../examples/one.py\n   :pyobject: vent", VENT),
     (
@@ -68,6 +72,11 @@ QUOTED = [
     ("md", "{% raw %}{% include_relative ../../examples/one.py %}{% endraw %}"),
     ("md", "````md\n```{literalinclude} ../../examples/one.py\n```\n````"),
     ("md", "```md\n<<< @/../examples/one.py\n```"),
+    ("md", "<!--\n```{literalinclude} ../../examples/one.py\n```\n-->"),
+    ("md", "<!-- {{#include ../../examples/one.py}} -->"),
+    ("md", "{% comment %}\n{% include_relative ../../examples/one.py %}\n{% endcomment %}"),
+    ("rst", ".. Not yet\n\n   .. literalinclude:: ../../examples/one.py"),
+    ("adoc", "////\ninclude::../../examples/one.py[]\n////"),
     ("md", "::: warning\nHot.\n:::"),
     ("rst", "So::\n\n    .. literalinclude:: ../../examples/one.py"),
     ("adoc", "\\include::../../examples/one.py[]"),
@@ -156,3 +165,18 @@ def test_a_generators_base_folder_is_honoured(generator, tmp_path):
     quotes = quotes_in(docs_reply(view, "cones bend", 4000, None, page).text)
 
     assert [quote.path for quote in quotes] == [page, target]
+
+
+def test_jekylls_html_is_shown_unless_only_liquid_could_tell_what_it_says(tmp_path):
+    files = {
+        "a.md": 'Fire it.\n\n{% include hot.html %}\n{% include note.html content="Wait." %}\n',
+        "_includes/hot.html": "<p>Wear gloves.</p>\n",
+        "_includes/note.html": "<p>{{ include.content }}</p>\n",
+    }
+    view = index_files(files, tmp_path)
+
+    reply = docs_reply(view, "gloves", 4000, None).text
+
+    assert [quote.path for quote in quotes_in(reply)] == ["a.md", "_includes/hot.html"]
+    assert "not shown" not in reply
+    assert [each.cause for each in listed_inclusions(view.snapshot, "a.md")] == ["", "a template"]

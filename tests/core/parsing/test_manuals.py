@@ -32,6 +32,7 @@ SHAPES = {
     "<para>{}</para></chapter>\n<chapter><title>Cooling</title>\n<para>{}</para></chapter>"
     "</book>\n",
 }
+SHAPES["a.xml.in"] = SHAPES["a.xml"]
 MANUALS = {f"docs/{name}": shape.format(BEFORE, ANSWER) for name, shape in SHAPES.items()}
 PAGES = {
     "docs/yaml.md": "---\ntitle: Rest\nsignature: kiln.Rest MINUTES\n---\n\nWaits.\n",
@@ -43,7 +44,12 @@ PAGES = {
 }
 PDF = pdf_of(
     [(20, "Loading"), *[(10, "The kiln stands in the yard.")] * 5],
-    [(20, "Cooling"), (10, "Lower the damper until"), (10, "the cones have cooled.")],
+    [
+        (20, "Cooling"),
+        (20, "the Kiln"),
+        (10, "Lower the damper until"),
+        (10, "the cones have cooled."),
+    ],
 )
 
 
@@ -66,7 +72,7 @@ def test_a_pdf_cites_its_page_and_its_lines_are_those_that_read_file_gives(view)
     [quote] = quotes_in(docs_reply(view, "damper cones", 4000, None, "docs/a.pdf").text)
 
     assert "page 2" in quote.remark
-    assert quote.text.startswith("# Cooling")
+    assert quote.text.startswith("# Cooling the Kiln")
     assert (
         quote.text
         == quotes_in(read_file(view, quote.path, 4000, quote.first, quote.last).text)[0].text

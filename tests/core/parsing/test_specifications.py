@@ -117,8 +117,32 @@ def test_a_description_may_be_split_over_files(tmp_path):
     assert "`gone.yaml` (missing)" in reply
 
 
-def test_an_rpc_comes_with_its_messages_from_any_file(tmp_path):
-    files = {"proto/kiln/v1/kiln.proto": PROTO, "proto/kiln/v1/ramp.proto": RAMP}
+def test_schemas_come_before_errors_and_samples_and_every_fragment_is_found(tmp_path):
+    operation = {
+        "summary": "Start a firing",
+        "x-codeSamples": [{"$ref": f"sample{n}.yaml"} for n in range(15)],
+        "responses": {"404": {"$ref": "absent.yaml"}},
+        "requestBody": {"$ref": "model0.yaml"},
+    }
+    document = {"openapi": "3.0.0", "paths": {"/firings": {"post": operation}}}
+    files = {
+        "openapi.yaml": yaml.dump(document, sort_keys=False),
+        "absent.yaml": "description: No\n",
+    }
+    files |= {f"sample{n}.yaml": "lang: Go\n" for n in range(15)}
+    files |= {f"model{n}.yaml": f"$ref: model{n + 1}.yaml\n" for n in range(20)}
+    view = index_files(files | {"model20.yaml": "description: The peak in kelvins\n"}, tmp_path)
+
+    shown = [q.path for q in quotes_in(docs_reply(view, "start", 8000, None).text)]
+
+    assert shown[:4] == ["openapi.yaml", "model0.yaml", "model1.yaml", "model2.yaml"]
+    assert not any(path.startswith("sample") for path in shown)
+    assert "peak in kelvins" in docs_reply(view, "kelvins", 4000, None).text
+
+
+@pytest.mark.parametrize("folder", ["proto/kiln/v1", "v1"])
+def test_an_rpc_comes_with_its_messages_from_any_file(tmp_path, folder):
+    files = {f"{folder}/kiln.proto": PROTO, f"{folder}/ramp.proto": RAMP}
 
     reply = docs_reply(index_files(files, tmp_path), "starts", 4000, None).text
 

@@ -72,3 +72,26 @@ def test_a_question_finds_the_comment_and_a_name_its_definition(view, question, 
         assert first.path == path
         assert name.rpartition(".")[2] in first.text
         assert first.is_exactly_in(FILES[path])
+
+
+@pytest.mark.parametrize(
+    ("path", "source"),
+    [
+        (
+            "a.scala",
+            "trait Route {\n  /** Joins one more segment. */\n  def /(c: String): Route\n}\n",
+        ),
+        ("a.ts", "export interface Route {\n  /** Joins one more segment. */\n  '/': string\n}\n"),
+        (
+            "a.ex",
+            'defmodule Route do\n  @doc "Joins one more segment."\n  def join(a), do: a\nend\n',
+        ),
+        ("a.py", 'class Route:\n    def join(self):\n        """Joins one more segment."""\n'),
+    ],
+)
+def test_a_short_comment_is_found_whatever_its_definition_is_called(tmp_path, path, source):
+    view = index_files({path: source}, tmp_path)
+
+    assert "Joins one more" in docs_reply(view, "segment", 4000, None).text
+    assert "Route" in quotes_in(code_reply(view, "Route", 4000).text)[0].text
+    assert not view.manifest.skipped

@@ -22,11 +22,13 @@ def includes(page: Page) -> Iterator[Directive]:
         return
     blocks = asciidoc.outline(page.lines).code_blocks.items()
     quoted = {line for first, end in blocks for line in range(first, end)}
+    comments = [(first, end) for first, end in blocks if page.lines.all[first].startswith("////")]
+    hidden = {line for first, end in comments for line in range(first, end)}
     attributes: dict[str, str] = {}
     for line, found in page.matches(_LINE):
         if found[1] and line not in quoted:
             attributes[found[1]] = substituted(found[2].strip(), attributes)
-        elif found[3]:
+        elif found[3] and line not in hidden:
             given = arguments_of(substituted(found[4], attributes))
             is_optional = "optional" in given.get("opts", "")
             target = substituted(found[3].strip(), attributes)

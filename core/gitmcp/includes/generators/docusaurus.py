@@ -6,9 +6,13 @@ from collections.abc import Iterator
 from gitmcp.includes.directives import Base, Cut, Directive, Page, Step, arguments_of
 from gitmcp.parsing.markup.fences import info_of
 
-_IMPORT = re.compile(r"""^import\s++([\w$]++)\s++from\s++["']([^"'\n]++)["']""", re.MULTILINE)
+_IMPORT = re.compile(
+    r"""^import\s++(?:\{\s*+default\s++as\s++)?([\w$]++)[^"'\n]{0,200}?\bfrom\s++["']([^"'\n]++)["']""",
+    re.MULTILINE,
+)
 _REQUIRE = re.compile(r"""require\(\s*+["'](!*+raw-loader[^"'\n]++)["']""")
-_USE = re.compile(r"[<{]\s*+([\w$]++)")
+# As a component, or anywhere in an expression: `{trimmed(source)}`.
+_USE = re.compile(r"[<{(\[,:]\s*+([\w$]++)(?=\s*+[/>}),\].]|\s+\w+=)")
 _FILE = re.compile(r"([^#]+)(?:#L(\d+)(-(?:L(\d+))?)?)?")
 
 
@@ -19,8 +23,8 @@ def imports(page: Page) -> Iterator[Directive]:
         for line, found in (page.matches(_IMPORT) if "import " in page.text else ())
         if (_is_raw(found[2]) or found[2].endswith((".md", ".mdx"))) and _is_live(page, line)
     }
-    for line, use in page.matches(_USE) if imported else ():
-        if use[1] in imported and _is_live(page, line):
+    for _, use in page.matches(_USE) if imported else ():
+        if use[1] in imported and _is_live(page, line := page.lines.at(use.start(1))):
             yield _imported(line, imported[use[1]])
     for line, found in page.matches(_REQUIRE) if "raw-loader" in page.text else ():
         if _is_live(page, line):

@@ -28,8 +28,10 @@ _INCLUDE_MARKDOWN = re.compile(
 )
 _STUB = re.compile(r"^[ \t]*+(?:#{1,6} +)?::: ?([^\W\d][\w.]*+)[ \t]*$", re.MULTILINE)
 _MEMBERS = re.compile(r"^ *members: *(.*)((?:\n *- .*)*)", re.MULTILINE)
+_FILTERS = re.compile(r"^ *filters: *(\[.*|(?:\n *- .*)+)", re.MULTILINE)
+_ITEM = re.compile(r""""([^"\n]*)"|'([^'\n]*)'|^ *- +([^\s"']\S*)""", re.MULTILINE)
 _INHERITED = re.compile(r"^ *inherited_members: *(true|yes)", re.MULTILINE | re.IGNORECASE)
-_LONGEST_OPTIONS = 500
+_LONGEST_OPTIONS, _MOST_FILTERS = 500, 50
 
 
 def snippets(page: Page) -> Iterator[Directive]:
@@ -112,12 +114,14 @@ def _members(options: str) -> Iterator[Step]:
     if value.lower() not in ("false", "no", "[]"):
         names = [] if value.lower() in ("true", "yes", "null") else re.findall(r"\w+", value)
         yield Cut.MEMBERS, ",".join(names)
+        if filters := _FILTERS.search(options):
+            yield Cut.FILTERS, "\n".join(map("".join, _ITEM.findall(filters[1])[:_MOST_FILTERS]))
         if _INHERITED.search(options):
             yield Cut.INHERITED_MEMBERS, ""
 
 
 def _nested(rows: list[str], depth: int) -> str:
-    return "\n".join(takewhile(lambda row: _indent(row) > depth, rows))
+    return "\n".join(takewhile(lambda row: _indent(row) > depth or not row.strip(), rows))
 
 
 def _indent(line: str) -> int:

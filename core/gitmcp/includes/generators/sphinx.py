@@ -10,6 +10,7 @@ from gitmcp.parsing.markup import restructured as rst
 _NAMES = r"(?:py:)?(include|literalinclude|mdinclude|auto\w+(?:-\w+)?|(?:current)?module|class)"
 _RST = re.compile(rf"^([ \t]*+)\.\. +{_NAMES} ?::[ \t]*+(.*)", re.MULTILINE)
 _MYST = re.compile(rf"^([ \t]*+)(?:```++|~~~++|:::++) *\{{{_NAMES}\}}[ \t]*+(.*)", re.MULTILINE)
+_COMMENT = re.compile(r"\.\.( (?![_\[|])(?!.*::).*)?")
 _FENCE = re.compile(r"\s*(```|~~~|:::)")
 _OPTION = re.compile(r":([\w-]+):(.*)")
 _YAML_OPTION = re.compile(r"([\w-]+):(.*)")
@@ -42,7 +43,19 @@ def restructured(page: Page) -> Iterator[Directive]:
     indented = any(match[1] for _, match in found)
     blocks = rst.outline(page.lines).code_blocks.items() if indented else ()
     quoted = {line for first, end in blocks for line in range(first + 1, end)}
+    quoted |= set(_in_comments(page)) if indented else set()
     return _directives(_in_rst(page, line, match) for line, match in found if line not in quoted)
+
+
+def _in_comments(page: Page) -> Iterator[int]:
+    """A comment is `..` that opens nothing else, with the lines that are indented below it."""
+    depth = None
+    for number, line in enumerate(page.lines.all):
+        indent = len(line) - len(line.lstrip())
+        if depth is not None and (indent > depth or not line.strip()):
+            yield number
+        else:
+            depth = indent if _COMMENT.fullmatch(line.strip()) else None
 
 
 def myst(page: Page) -> Iterator[Directive]:
@@ -157,5 +170,11 @@ def _members(written: _Written) -> Iterator[Step]:
         yield Cut.DEFAULT_MEMBERS, ""
     if "inherited-members" in options:
         yield Cut.INHERITED_MEMBERS, ""
+    if "undoc-members" in options:
+        yield Cut.UNDOCUMENTED_MEMBERS, ""
+    if named := [
+        options[name] for name in ("special-members", "private-members") if name in options
+    ]:
+        yield Cut.SPECIAL_MEMBERS, ",".join(named).replace(" ", "")
     if options.get("exclude-members"):
         yield Cut.EXCEPT_MEMBERS, options["exclude-members"].replace(" ", "")

@@ -25,6 +25,8 @@ def outline(lines: Lines) -> Outline:
         if closer:
             if closer in line:
                 result.code_blocks[opened], closer = number + 1, ""
+        elif result.code_blocks.get(opened) == number and line.lstrip().startswith("\\end{"):
+            result.code_blocks[opened] += 1  # What was wrapped around the block ends with it.
         elif section := _SECTION.match(line):
             rest = "\n".join(lines.all[number : number + _LINES_OF_A_TITLE])[section.end() :]
             title, height = _argument(rest[:500])
