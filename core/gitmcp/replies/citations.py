@@ -2,6 +2,7 @@
 
 from gitmcp.parsing.formats import suffix_of
 from gitmcp.replies.reply import Citation, Quote
+from gitmcp.search.scope import Scope, as_written
 from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.snapshot import short_commit
 from gitmcp.text.fencing import fenced, inline
@@ -16,8 +17,8 @@ def version_of(view: SnapshotView) -> str:
     return f"{manifest.repository}@{short_commit(manifest.commit)}{ref}"
 
 
-def under(scope: str) -> str:
-    return f" under {inline(scope, 80)}" if scope else ""
+def under(scope: Scope) -> str:
+    return f" under {inline(as_written(scope), 80)}" if scope else ""
 
 
 def opening(view: SnapshotView) -> str:

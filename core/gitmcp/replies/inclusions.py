@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 
-from gitmcp.includes.inclusion import Inclusion, listed_inclusions
+from gitmcp.includes.inclusion import Inclusion, listed_inclusions, listing_path
 from gitmcp.parsing.formats import is_document
 from gitmcp.search.snapshot_view import SnapshotView
-from gitmcp.snapshot import FileKind
 from gitmcp.text.fencing import inline
 
 _NAMED = 3
@@ -31,8 +30,8 @@ class DirectiveNote:
     """What the directives on some lines of a page lead to."""
 
     def __init__(self, view: SnapshotView, path: str, budget: int) -> None:
-        is_page = path in view.files and view.files[path].kind is FileKind.DOCS
-        self._listed = listed_inclusions(view.snapshot, path) if is_page else []
+        has_any = listing_path(path) in view.records
+        self._listed = listed_inclusions(view.snapshot, path) if has_any else []
         self._room = budget // _SHARE_OF_A_READ
 
     def for_lines(self, first: int, last: int) -> str:

@@ -1,47 +1,68 @@
 """The two search tools."""
 
-from itertools import islice
+from collections.abc import Sequence
+from dataclasses import replace
 
 from gitmcp.embedding.base import Embedder
 from gitmcp.errors import InvalidInput, ModelUnavailable
 from gitmcp.replies.citations import opening, under, version_of
+from gitmcp.replies.docs_layout import laid_out
 from gitmcp.replies.reply import Reply, clipped
 from gitmcp.replies.skipped_files import skipped_files_note, unsearched_in
 from gitmcp.replies.token_budget import PassagePacker
 from gitmcp.search.code import search_code
 from gitmcp.search.docs import search_docs
 from gitmcp.search.query import Query
-from gitmcp.search.results import Results, distinct
+from gitmcp.search.results import distinct
+from gitmcp.search.scope import Scope
 from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.snapshot import FileKind, Vector
-from gitmcp.text.fencing import inline
 
-_NEAREST = 4
 _ROOM_FOR_PAGE_NOTE = 30
-WORTH_SHOWING = 0.4
-"""Of the best score. A weaker passage would only cost tokens."""
 CODE_WORTH_SHOWING = 0.15
-"""Lower, because a file's later passages are marked down only to let other files go first."""
+"""Of the best score. A file's later passages are marked down only to let other files go first."""
 
 
 def docs_reply(
-    view: SnapshotView, text: str, budget: int, embedder: Embedder | None, path: str = ""
+    view: SnapshotView,
+    text: str,
+    budget: int,
+    embedder: Embedder | None,
+    path: Scope = "",
+    also: Sequence[str] = (),
+    *,
+    fill: bool = False,
 ) -> Reply:
-    vector, caveat = query_vector(view, text, embedder)
-    results = search_docs(view.snapshot, Query.parse(text, view.manifest.languages), vector, path)
-    if not results.relevant:
-        return _miss(view, results, budget, path, docs=True, caveat=caveat)
-    top = " ".join(filter(None, (opening(view), caveat)))
-    packer = PassagePacker(budget - len(top) - 2)
-    packer.fill((view, passage) for passage in distinct(results.above(WORTH_SHOWING)))
-    return Reply.of([top, *packer.quotes], paths=packer.paths, degraded=bool(caveat))
+    """With `fill`, the caller has chosen the budget, and may have all of it."""
+    phrasings = [text, *also]
+    vectors, caveat = query_vectors(view, phrasings, embedder)
+    results = search_docs(view.snapshot, _parsed(view, phrasings), vectors, path)
+    if not results.hits:
+        return _miss(view, budget, path, docs=True, caveat=caveat)
+    unsearched = skipped_files_note(unsearched_in(view, path, docs=True)) if results.is_weak else ""
+    notes = opening(view), caveat, unsearched if len(unsearched) < budget // 4 else ""
+    reply = laid_out(
+        " ".join(filter(None, notes)),
+        results,
+        lambda passage: (view, passage),
+        budget,
+        is_brief=bool(also) and not fill,
+    )
+    return replace(reply, degraded=bool(caveat))
 
 
-def code_reply(view: SnapshotView, text: str, budget: int, page: int = 1, path: str = "") -> Reply:
-    query = Query.parse(text, view.manifest.languages)
-    results = search_code(view.snapshot, query, path)
-    if not results.relevant:
-        return _miss(view, results, budget, path, docs=False)
+def code_reply(
+    view: SnapshotView,
+    text: str,
+    budget: int,
+    page: int = 1,
+    path: Scope = "",
+    also: Sequence[str] = (),
+) -> Reply:
+    query, *_ = queries = _parsed(view, [text, *also])
+    results = search_code(view.snapshot, queries, path)
+    if not results.hits:
+        return _miss(view, budget, path, docs=False)
     # Whoever quotes a text takes the hits for all that there are.
     unsearched = unsearched_in(view, path, docs=False) if query.phrases else []
     note = skipped_files_note([entry for entry in unsearched if entry.kind is FileKind.DATA])
@@ -67,25 +88,27 @@ def code_reply(view: SnapshotView, text: str, budget: int, page: int = 1, path: 
     )
 
 
-def query_vector(
-    view: SnapshotView, text: str, embedder: Embedder | None
-) -> tuple[Vector | None, str]:
-    """The vector, or why a snapshot that has vectors is searched without them."""
+def query_vectors(
+    view: SnapshotView, phrasings: Sequence[str], embedder: Embedder | None
+) -> tuple[list[Vector], str]:
+    """The vectors, or why a snapshot that has vectors is searched without them."""
     if not view.manifest.semantic:
-        return None, ""
+        return [], ""
     if embedder and embedder.fingerprint != view.manifest.model_fingerprint:
-        return None, "Keyword search only: the index was made with another model."
+        return [], "Keyword search only: the index was made with another model."
     try:
         if embedder:
-            return embedder.embed_query(text), ""
+            return [embedder.embed_query(text) for text in phrasings], ""
     except ModelUnavailable:
         pass
-    return None, "Keyword search only: the model is unavailable."
+    return [], "Keyword search only: the model is unavailable."
 
 
-def _miss(
-    view: SnapshotView, results: Results, budget: int, path: str, *, docs: bool, caveat: str = ""
-) -> Reply:
+def _parsed(view: SnapshotView, phrasings: Sequence[str]) -> list[Query]:
+    return [Query.parse(text, view.manifest.languages) for text in phrasings]
+
+
+def _miss(view: SnapshotView, budget: int, path: Scope, *, docs: bool, caveat: str = "") -> Reply:
     what, other = ("documentation", "code") if docs else ("code", "documentation")
     scope = under(path)
     sentences = (
@@ -95,15 +118,4 @@ def _miss(
         skipped_files_note(unsearched_in(view, path, docs=docs)),
     )
     text = clipped(" ".join(filter(None, sentences)), budget)
-    places = {
-        (hit.passage.path, hit.passage.trail[-1:]): hit.passage
-        for hit in reversed(results.hits[:20])
-    }
-    nearest = sorted(places.values(), key=[hit.passage for hit in results.hits].index)
-    label = "\nNearest headings:"
-    for passage in islice(nearest, _NEAREST):
-        heading = f" {inline(passage.trail[-1], 80)}" if passage.trail else ""
-        row = f"{label}\n- {inline(f'{passage.path}:{passage.first_line}', 160)}{heading}"
-        if len(text) + len(row) <= budget:
-            text, label = text + row, ""
     return Reply(text, found=False, degraded=bool(caveat))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from gitmcp.analysis.skip_rules import Skip
 from gitmcp.errors import FileNotFound
 from gitmcp.parsing.formats import is_document, suffix_of
+from gitmcp.search.scope import Scope, is_within
 from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.snapshot import FileEntry, FileKind
 from gitmcp.text.fencing import inline, listed
@@ -38,11 +39,11 @@ def refuse_within_submodule(view: SnapshotView, path: str) -> None:
             raise not_served(entry.path, entry.detail)
 
 
-def unsearched_under(view: SnapshotView, scope: str) -> list[FileEntry]:
-    return [e for e in view.unsearched if not scope or f"{e.path}/".startswith(f"{scope}/")]
+def unsearched_under(view: SnapshotView, scope: Scope) -> list[FileEntry]:
+    return [e for e in view.unsearched if is_within(e.path, scope)]
 
 
-def unsearched_in(view: SnapshotView, scope: str, *, docs: bool) -> list[FileEntry]:
+def unsearched_in(view: SnapshotView, scope: Scope, *, docs: bool) -> list[FileEntry]:
     """The files in which a search of that corpus might have found its answer."""
     entries = unsearched_under(view, scope)
     return [entry for entry in entries if entry.path == scope or _could_answer(entry, docs=docs)]

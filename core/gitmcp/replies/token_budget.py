@@ -40,8 +40,11 @@ class _Section(NamedTuple):
 class PassagePacker:
     """Takes passages, best first, while they fit. Neighbours in a file share one citation."""
 
-    def __init__(self, budget: int, *, name_repositories: bool = False) -> None:
-        self._budget = budget
+    def __init__(
+        self, budget: int, enough: int | None = None, *, name_repositories: bool = False
+    ) -> None:
+        """The best passage may take the whole budget, and the others only make up `enough`."""
+        self._budget, self._enough = budget, enough or budget
         self._name_repositories = name_repositories
         self._shown: list[_Section] = []
 
@@ -73,7 +76,8 @@ class PassagePacker:
         if not new and (is_only_a_directive or self._is_shown(view, _as_inclusion(passage))):
             return True
         section, before, after = self._among_neighbours(_Section(view, passage, [], named))
-        room = self._budget - sum(_length(other.parts) for other in (*before, *after))
+        room = min(self._budget, self._enough) if self._shown else self._budget
+        room -= sum(_length(other.parts) for other in (*before, *after))
         for count in range(len(new), min(len(new), 1) - 1, -1):
             included, left = section.included + new[:count], new[count:] + section.named
             tried = self._rendered(section._replace(included=included, named=left))
@@ -84,6 +88,11 @@ class PassagePacker:
             return False
         self._shown, self._budget = [section._replace(parts=self._cut_short(section, new))], 0
         return True
+
+    def shows(self, view: SnapshotView, passage: Passage) -> bool:
+        included = [each for each in inclusions_of(passage) if each.text]
+        is_only_a_directive = included and passage.first_line == passage.last_line
+        return self._is_shown(view, included[0] if is_only_a_directive else _as_inclusion(passage))
 
     def _is_shown(self, view: SnapshotView, text: Inclusion) -> bool:
         return any(section.holds(view, text) for section in self._shown)

@@ -3,10 +3,12 @@
 import posixpath
 import re
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 from gitmcp.analysis.passage_terms import definition_term
 from gitmcp.search.query import Query
-from gitmcp.search.results import Results, best_first, selections
+from gitmcp.search.results import Results, best_first, fused, selections
+from gitmcp.search.scope import Scope
 from gitmcp.snapshot import Corpus, Passage, Role
 from gitmcp.stores.base import Hit, Lexical, Snapshot
 from gitmcp.text import tokenizer
@@ -29,15 +31,15 @@ _DEFINES, _SPELT_ALIKE, _OUTERMOST, _OWNED = 2, 2, 1, 4
 _SHORTEST_ABBREVIATION = 3
 
 
-def search_code(snapshot: Snapshot, query: Query, path: str = "") -> Results:
-    hits = rank_code(code_candidates(snapshot, query, path), query)
-    return Results(hits, bool(hits))
+def search_code(snapshot: Snapshot, queries: Sequence[Query], scope: Scope = "") -> Results:
+    """The queries are phrasings of one question."""
+    return Results(fused([rank_code(code_candidates(snapshot, q, scope), q) for q in queries]))
 
 
-def code_candidates(snapshot: Snapshot, query: Query, path: str = "") -> list[Hit]:
+def code_candidates(snapshot: Snapshot, query: Query, scope: Scope = "") -> list[Hit]:
     if query.phrases:
-        return _holding_phrases(snapshot, query, path)
-    parts = selections(Corpus.CODE, path, _CANDIDATES)
+        return _holding_phrases(snapshot, query, scope)
+    parts = selections(Corpus.CODE, scope, _CANDIDATES)
     found = snapshot.search([Lexical(code_terms(query), *part) for part in parts])
     return [hit for hits in found for hit in hits]
 
@@ -61,11 +63,11 @@ def rank_code(found: list[Hit], query: Query) -> list[Hit]:
     return _definitions_then_uses(hits, query) if query.is_name else hits
 
 
-def _holding_phrases(snapshot: Snapshot, query: Query, path: str) -> list[Hit]:
+def _holding_phrases(snapshot: Snapshot, query: Query, scope: Scope) -> list[Hit]:
     """A store matches terms in any order, so its candidates are read for the exact text."""
     terms = list(dict.fromkeys(query.terms + tokenizer.terms(" ".join(query.phrases))))
     found: list[Hit] = []
-    for selection, _ in selections(Corpus.CODE, path, _CANDIDATES):
+    for selection, _ in selections(Corpus.CODE, scope, _CANDIDATES):
         for limit in _CANDIDATES_FOR_QUOTED_TEXT:
             hits = snapshot.lexical(terms, selection, limit)
             exact = [hit for hit in hits if query.is_quoted_in(hit.passage.text)]

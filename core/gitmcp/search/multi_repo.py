@@ -12,8 +12,8 @@ from gitmcp.analysis.passage_terms import terms_of
 from gitmcp.search.code import code_candidates, code_terms, rank_code
 from gitmcp.search.docs import docs_candidates
 from gitmcp.search.query import Query
-from gitmcp.search.relevance import is_relevant
-from gitmcp.search.results import Results
+from gitmcp.search.relevance import is_unrelated, is_weak
+from gitmcp.search.results import Results, fused
 from gitmcp.search.score_fusion import Candidates, rank_docs
 from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.snapshot import Manifest, Passage, Role, Vector
@@ -27,36 +27,43 @@ _RESCORED = 21
 class MultiRepoSearch:
     """In its results a passage's path begins with its repository, which keeps namesakes apart."""
 
-    def __init__(self, views: Sequence[SnapshotView], text: str) -> None:
+    def __init__(self, views: Sequence[SnapshotView], phrasings: Sequence[str]) -> None:
         self._views = views
         languages = dict.fromkeys(code for view in views for code in view.manifest.languages)
-        self._query = Query.parse(text, languages)
+        self._queries = [Query.parse(text, languages) for text in phrasings]
         self.origins: dict[Passage, tuple[SnapshotView, Passage]] = {}
 
-    def search_docs(self, vector_for: Callable[[SnapshotView], Vector | None]) -> Results:
-        lexical: list[Passage] = []
-        nearest: list[Hit] = []
+    def search_docs(self, vectors_for: Callable[[SnapshotView], Sequence[Vector]]) -> Results:
+        pools = [Candidates([], []) for _ in self._queries]
         unembedded: set[Passage] = set()
         for view in self._views:
-            vector = vector_for(view)
-            found = docs_candidates(view.snapshot, self._query, vector)
-            if is_relevant(view.snapshot, self._query, found.lexical, found.nearest):
-                own = [self._pooled(view, passage) for passage in _leading(found.lexical)]
-                lexical += own
-                unembedded.update(own if vector is None else ())
-                nearest += (Hit(self._pooled(view, c), cosine) for c, cosine in found.nearest)
-        pooled = Candidates(self._rescored(lexical, self._query.terms), nearest)
-        hits = rank_docs(pooled, self._query, unembedded)
-        return Results(hits, bool(hits))
+            vectors = vectors_for(view)
+            each = docs_candidates(view.snapshot, self._queries, vectors)
+            for found, pool in zip(each, pools, strict=True):
+                if not is_unrelated(found):
+                    own = [self._pooled(view, passage) for passage in _leading(found.lexical)]
+                    pool.lexical.extend(Hit(passage, 0) for passage in own)
+                    unembedded.update(() if vectors else own)
+                    pool.nearest.extend(Hit(self._pooled(view, c), cos) for c, cos in found.nearest)
+        pairs = [
+            (
+                Candidates(self._rescored([c for c, _ in pool.lexical], query.terms), pool.nearest),
+                query,
+            )
+            for pool, query in zip(pools, self._queries, strict=True)
+        ]
+        return Results(fused([rank_docs(*pair, unembedded) for pair in pairs]), is_weak(pairs))
 
     def search_code(self) -> Results:
+        return Results(fused([self._code(query) for query in self._queries]))
+
+    def _code(self, query: Query) -> list[Hit]:
         passages = [
             self._pooled(view, passage)
             for view in self._views
-            for passage in _leading(code_candidates(view.snapshot, self._query))
+            for passage in _leading(code_candidates(view.snapshot, query))
         ]
-        hits = rank_code(self._rescored(passages, code_terms(self._query)), self._query)
-        return Results(hits, bool(hits))
+        return rank_code(self._rescored(passages, code_terms(query)), query)
 
     def _pooled(self, view: SnapshotView, passage: Passage) -> Passage:
         pooled = replace(passage, path=f"{view.manifest.repository}/{passage.path}")

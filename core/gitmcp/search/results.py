@@ -1,9 +1,11 @@
 """What a search returns, and the steps that docs and code searches share."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from gitmcp.includes.inclusion import text_as_read
+from gitmcp.search.scope import Glob, Scope
 from gitmcp.snapshot import Corpus, Passage, Role
 from gitmcp.stores.base import Hit, Selection
 
@@ -16,19 +18,33 @@ class Results:
 
     hits: list[Hit]
     """Best first."""
-    relevant: bool
-    """If false, the hits are only the nearest misses."""
+    is_weak: bool = False
+    """They may only be the nearest misses."""
 
     def above(self, share: float) -> list[Hit]:
         """The hits that have this share of the best score."""
         return [hit for hit in self.hits if hit.score >= share * self.hits[0].score]
 
 
-def selections(corpus: Corpus, path: str, limits: Sequence[int]) -> Iterator[tuple[Selection, int]]:
+def selections(
+    corpus: Corpus, scope: Scope, limits: Sequence[int]
+) -> Iterator[tuple[Selection, int]]:
     """The manual or source gets candidates of its own, so that no copies or tests crowd it out."""
     main = frozenset({Role.MAIN})
+    path, among = ("", tuple(scope.paths)) if isinstance(scope, Glob) else (scope, ())
     for roles, limit in zip((main, frozenset(Role) - main), limits, strict=True):
-        yield Selection(corpus, roles, path), limit
+        yield Selection(corpus, roles, path, among), limit
+
+
+def fused(rankings: Sequence[list[Hit]]) -> list[Hit]:
+    """Of several phrasings. Each counts alike, so one wrong guess cannot outvote the others."""
+    if len(rankings) == 1:
+        return rankings[0]
+    scores: dict[Passage, float] = defaultdict(float)
+    for hits in rankings:
+        for passage, score in hits:
+            scores[passage] += score / (hits[0].score or 1)
+    return best_first(Hit(*each) for each in scores.items())
 
 
 def best_first(hits: Iterable[Hit]) -> list[Hit]:

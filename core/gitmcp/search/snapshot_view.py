@@ -21,7 +21,12 @@ class SnapshotView:
 
     @cached_property
     def files(self) -> dict[str, FileEntry]:
-        return {e.path: e for e in self.snapshot.files() if not e.path.startswith(RESERVED)}
+        return {e.path: e for e in self._entries if not e.path.startswith(RESERVED)}
+
+    @cached_property
+    def records(self) -> frozenset[str]:
+        """The reserved paths. A server is slow to confirm that one is absent."""
+        return frozenset(e.path for e in self._entries if e.path.startswith(RESERVED))
 
     @cached_property
     def folders(self) -> frozenset[str]:
@@ -48,6 +53,10 @@ class SnapshotView:
         """The file or folder that a path leads to, through any links."""
         real = resolve_links(path, self._links)
         return real if real in self.files or real in self.folders else None
+
+    @cached_property
+    def _entries(self) -> list[FileEntry]:
+        return self.snapshot.files()
 
     @cached_property
     def _links(self) -> dict[str, str]:

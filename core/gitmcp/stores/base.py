@@ -21,6 +21,8 @@ class Selection:
     roles: frozenset[Role] = frozenset(Role)
     path: str = ""
     """A file, or a folder and all under it, in exact letter case. Empty for everything."""
+    among: tuple[str, ...] = ()
+    """If there are any, only these files."""
 
 
 class Hit(NamedTuple):
@@ -75,6 +77,9 @@ class Snapshot(Searchable, Protocol):
 
     def read(self, path: str) -> str | None:
         """A file's whole text, or None if none was stored."""
+
+    def read_many(self, paths: Sequence[str]) -> dict[str, str]:
+        """The texts of those that have one, in few calls to a server."""
 
     def holds(self, term: str, corpus: Corpus) -> bool:
         """Whether any passage of the corpus has the term."""

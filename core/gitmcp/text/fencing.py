@@ -12,10 +12,14 @@ def fenced(text: str, language: str = "") -> str:
 
 def inline(text: str, limit: int = 300) -> str:
     """A code span on one line, shortened in the middle if it is over the limit."""
-    flat = "".join(c if c.isprintable() else " " for c in text).replace("`", "'")
+    return f"`{one_line(text, limit)}`"
+
+
+def one_line(text: str, limit: int) -> str:
+    flat = text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
     if len(flat) > limit:
         flat = f"{flat[: limit // 3]}…{flat[-(limit - limit // 3 - 1) :]}"
-    return f"`{flat}`"
+    return flat.replace("`", "'")
 
 
 def listed(texts: Sequence[str], most: int, limit: int) -> str:

@@ -100,6 +100,9 @@ class GitHubSnapshot(Searchable):
     def read(self, path: str) -> str | None:
         return self._texts.get(path)
 
+    def read_many(self, paths: Sequence[str]) -> dict[str, str]:
+        return {path: self._texts[path] for path in paths if path in self._texts}
+
     def search(self, requests: Sequence[Lexical | Nearest]) -> list[list[Hit]]:
         return [[] for _ in requests]
 

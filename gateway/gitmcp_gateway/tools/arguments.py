@@ -1,10 +1,19 @@
 """Each tool's arguments. Every word of these schemas is paid for in each conversation."""
 
+from contextlib import suppress
 from functools import cache
 from itertools import islice
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    TypeAdapter,
+    ValidationError,
+)
 
 from gitmcp.errors import InvalidInput, describe_invalid
 from gitmcp.replies.reply import CHARACTERS_PER_TOKEN
@@ -12,13 +21,29 @@ from gitmcp_gateway.tools.ignored_arguments import is_empty, remark_on
 
 MIN_TOKENS, MAX_TOKENS = 100, 25_000
 MAX_QUERY = 2000
+MOST_PHRASINGS = 4
 _MOST_ARGUMENTS = 100
+_TEXTS = TypeAdapter(list[str])
 
 
 def _text(shortest: int, longest: int) -> StringConstraints:
     return StringConstraints(strip_whitespace=True, min_length=shortest, max_length=longest)
 
 
+def _as_list(given: object) -> object:
+    """Models also send one phrasing alone, and some clients send a list as its JSON."""
+    if isinstance(given, str):
+        with suppress(ValidationError):
+            return _TEXTS.validate_json(given)
+        return [given]
+    return given
+
+
+Phrasings = Annotated[
+    list[Annotated[str, _text(0, MAX_QUERY)]],
+    Field(max_length=MOST_PHRASINGS),
+    BeforeValidator(_as_list),
+]
 RepoPath = Annotated[str, Field(max_length=2000)]
 Cursor = Annotated[str, _text(0, 100)]
 Ref = Annotated[str, _text(0, 255)]
@@ -101,7 +126,13 @@ class SearchArguments(RepoArguments):
     default_tokens = 2000
 
     query: Annotated[str, _text(1, MAX_QUERY)]
-    path: RepoPath | None = Field(default=None, description="Only this folder or file")
+    also: Phrasings | None = Field(default=None, description="2 to 4 other phrasings of the query")
+    path: RepoPath | None = Field(default=None, description="Only this folder, file or glob")
+
+    @property
+    def phrasings(self) -> list[str]:
+        """Those of `also` that add something."""
+        return [text for text in dict.fromkeys(self.also or ()) if text and text != self.query]
 
 
 class CodeSearchArguments(SearchArguments):

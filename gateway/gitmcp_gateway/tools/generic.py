@@ -79,7 +79,13 @@ async def _search_all(
         def compose() -> Reply:
             views = [queries.view(found.snapshot) for found in used]
             return multi_repo_reply(
-                views, arguments.query, arguments.budget - len(left_out), embedder, code=code
+                views,
+                arguments.query,
+                arguments.budget - len(left_out),
+                embedder,
+                code=code,
+                also=arguments.phrasings,
+                fill=bool(arguments.max_tokens),
             )
 
         reply = await call.read(compose)

@@ -13,6 +13,7 @@ _OTHER_NAMES = {
     "from_ref": "from fromversion base",
     "to_ref": "to toversion head",
     "query": "q question search keywords topic text pattern",
+    "also": "alternatives phrasings queries synonyms",
     "path": "file filepath filename folder dir directory",
     "max_tokens": "tokens limit maxlength budget",
     "start_line": "start line offset fromline",

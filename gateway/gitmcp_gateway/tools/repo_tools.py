@@ -74,7 +74,8 @@ async def search_docs(call: Call, arguments: SearchArguments) -> Reply:
 
         def compose(view: SnapshotView, folder: str, budget: int) -> Reply:
             path = path_within(view, folder, arguments.path or "")
-            reply = docs_reply(view, arguments.query, budget, embedder, path)
+            query, also, fill = arguments.query, arguments.phrasings, bool(arguments.max_tokens)
+            reply = docs_reply(view, query, budget, embedder, path, also, fill=fill)
             note = "" if reply.found or path else wiki_note(view)
             fits = note and len(reply.text) + len(note) < budget
             return replace(reply, text=f"{reply.text}\n{note}") if fits else reply
@@ -87,7 +88,9 @@ async def search_docs(call: Call, arguments: SearchArguments) -> Reply:
 async def search_code(call: Call, arguments: CodeSearchArguments) -> Reply:
     def compose(view: SnapshotView, folder: str, budget: int) -> Reply:
         path = path_within(view, folder, arguments.path or "")
-        return code_reply(view, arguments.query, budget, arguments.page or 1, path)
+        return code_reply(
+            view, arguments.query, budget, arguments.page or 1, path, arguments.phrasings
+        )
 
     async def attempt(used: list[ResolvedSnapshot]) -> Reply:
         return await _search(call, await call.find(used, arguments.ref), arguments, compose)

@@ -64,6 +64,15 @@ class EmbeddedSnapshot:
         with self._reading():
             return zlib.decompress(rows[0][0]).decode() if rows else None
 
+    def read_many(self, paths: Sequence[str]) -> dict[str, str]:
+        rows = self._rows(
+            "SELECT path, text FROM files "
+            "WHERE path IN (SELECT value FROM json_each(?)) AND text IS NOT NULL",
+            json.dumps(list(paths)),
+        )
+        with self._reading():
+            return {path: zlib.decompress(text).decode() for path, text in rows}
+
     def lexical(self, terms: Sequence[str], selection: Selection, limit: int) -> list[Hit]:
         lengths = self._length[self._corpus == layout.CORPUS_CODES[selection.corpus]]
         postings = self._rows(
@@ -109,18 +118,22 @@ class EmbeddedSnapshot:
         chosen: NDArray[np.bool_] = roles[self._role] & (
             self._corpus == layout.CORPUS_CODES[selection.corpus]
         )
-        if not selection.path:
-            return chosen
-        inside = np.zeros_like(chosen)
-        # "0" follows "/", so the range holds exactly the paths under the folder.
+        if path := selection.path:
+            # "0" follows "/", so the range holds exactly the paths under the folder.
+            chosen &= self._where(
+                "path = ? OR (path > ? AND path < ?)", path, path + "/", path + "0"
+            )
+        if among := selection.among:
+            chosen &= self._where("path IN (SELECT value FROM json_each(?))", json.dumps(among))
+        return chosen
+
+    def _where(self, condition: str, *parameters: str) -> NDArray[np.bool_]:
         [(ids,)] = self._rows(
-            "SELECT json_group_array(id) FROM chunks WHERE path = ? OR (path > ? AND path < ?)",
-            selection.path,
-            selection.path + "/",
-            selection.path + "0",
+            f"SELECT json_group_array(id) FROM chunks WHERE {condition}", *parameters
         )
-        inside[json.loads(ids)] = True
-        return chosen & inside
+        found = np.zeros(len(self._length), bool)
+        found[json.loads(ids)] = True
+        return found
 
     def _best(self, ids: NDArray[Any], scores: NDArray[Any], limit: int) -> list[Hit]:
         if len(scores) > limit:

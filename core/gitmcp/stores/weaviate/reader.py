@@ -45,6 +45,12 @@ class WeaviateSnapshot(Searchable):
             content = self._tenant.blobs([name]).get(name)
             return None if content is None else content.decode()
 
+    def read_many(self, paths: Sequence[str]) -> dict[str, str]:
+        names = {layout.file_blob(path): path for path in paths}
+        with self._reading():
+            found = self._tenant.blobs(list(names)) if names else {}
+            return {names[name]: content.decode() for name, content in found.items()}
+
     def search(self, requests: Sequence[Lexical | Nearest]) -> list[list[Hit]]:
         with self._reading():
             plans = list(map(self._plan, requests))
@@ -135,6 +141,8 @@ def _filters(selection: Selection) -> list[Filter]:
         filters.append(messages.any_of(layout.ROLE, sorted(selection.roles)))
     if selection.path:
         filters.append(messages.equal(layout.SCOPES, layout.scope(selection.path)))
+    if selection.among:
+        filters.append(messages.any_of(layout.SCOPES, map(layout.scope, selection.among)))
     return filters
 
 

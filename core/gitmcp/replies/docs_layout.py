@@ -1,0 +1,76 @@
+"""The shape of a docs reply: few passages, then a list of further sections."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+
+from gitmcp.includes.inclusion import inclusions_of
+from gitmcp.replies.reply import Quote, Reply
+from gitmcp.replies.token_budget import PassagePacker
+from gitmcp.search.results import Results, distinct
+from gitmcp.search.snapshot_view import SnapshotView
+from gitmcp.snapshot import Passage
+from gitmcp.text.fencing import fenced, one_line
+
+WEAK = "Weak match: this may not answer the question."
+WORTH_SHOWING = 0.4
+"""Of the best score. So a passage that clearly wins is shown alone."""
+WORTH_LISTING = 0.2
+ENOUGH = 4000
+"""Characters of passages, when several phrasings agree on them or the match is weak."""
+_MOST_LISTED = 12
+_ROOM_FOR_THE_LIST = 300
+_LIST_LABEL = "Further sections, for read_file:\n"
+
+Origin = Callable[[Passage], tuple[SnapshotView, Passage]]
+
+
+def laid_out(
+    top: str,
+    results: Results,
+    origin: Origin,
+    budget: int,
+    *,
+    is_brief: bool,
+    name_repositories: bool = False,
+) -> Reply:
+    top = f"{WEAK} {top}" if results.is_weak else top
+    room = budget - len(top) - 2
+    for_passages = room - (_ROOM_FOR_THE_LIST if room > 8 * _ROOM_FOR_THE_LIST else 0)
+    packer = PassagePacker(
+        for_passages, ENOUGH if is_brief else None, name_repositories=name_repositories
+    )
+    packer.fill(map(origin, distinct(results.above(WORTH_SHOWING))))
+    room -= sum(len(p.text if isinstance(p, Quote) else p) + 2 for p in packer.quotes)
+    rest = (origin(hit.passage) for hit in results.above(WORTH_LISTING))
+    rows = _rows((each for each in rest if not packer.shows(*each)), name_repositories)
+    parts = top, *packer.quotes, _listed(rows, room)
+    return Reply.of(parts, paths=packer.paths, found=not results.is_weak)
+
+
+def _rows(
+    passages: Iterable[tuple[SnapshotView, Passage]], name_repositories: bool
+) -> Iterator[str]:
+    """A heading is listed once, which leaves out the copies in translations and old versions."""
+    seen = set()
+    for view, passage in passages:
+        place, title = (
+            f"{passage.path}:{passage.first_line}-{passage.last_line}",
+            passage.trail[-1:],
+        )
+        included = [each for each in inclusions_of(passage) if each.text]
+        if included and passage.first_line == passage.last_line:
+            place, title = included[0].place, (included[0].title.rpartition(" > ")[2],)
+        repository = f"{view.manifest.repository} " if name_repositories else ""
+        if (key := (repository, place.rpartition(":")[0].rpartition("/")[2], title)) not in seen:
+            seen.add(key)
+            yield f"{repository}{one_line(place, 300)} {one_line(''.join(title), 60)}".rstrip()
+
+
+def _listed(rows: Iterable[str], room: int) -> str:
+    taken, text = [], ""
+    for row in islice(rows, _MOST_LISTED):
+        taken.append(row)
+        if len(longer := _LIST_LABEL + fenced("\n".join(taken))) > room:
+            break
+        text = longer
+    return text
