@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from gitmcp.analysis import outlines
 from gitmcp.analysis.inventory_builder import FileInventory, inventory_of
 from gitmcp.analysis.passage_terms import embedded_text, prose_of, terms_of
 from gitmcp.includes.directives import Directive
@@ -44,6 +45,8 @@ class Analysis:
     is_specification: bool
     fault: str
     """Why a specification is not searched as one."""
+    outline: str
+    """As a snapshot stores it. Empty if the file has no headings or definitions."""
 
 
 def analyse(entry: FileEntry, parsed: ParsedFile) -> Analysis:
@@ -55,9 +58,8 @@ def analyse(entry: FileEntry, parsed: ParsedFile) -> Analysis:
     ]
     directives = find_directives(parsed.text, parsed.written_in) if parsed.written_in else []
     is_specification = parsed.specification is not None
-    return Analysis(
-        passages, inventory_of(entry, parsed), directives, is_specification, parsed.fault
-    )
+    inventory, outline = inventory_of(entry, parsed), outlines.dump(parsed.entries)
+    return Analysis(passages, inventory, directives, is_specification, parsed.fault, outline)
 
 
 def digest_of(text: str) -> str:

@@ -78,7 +78,7 @@ def to_record(entry: FileEntry, made: Analysis) -> str:
 
     passages = list(map(row, made.passages))
     facts = entry.kind, entry.role, entry.lines, entry.detail
-    rest = made.inventory, made.directives, made.is_specification, made.fault
+    rest = made.inventory, made.directives, made.is_specification, made.fault, made.outline
     return json.dumps([*facts, passages, *rest])
 
 

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+from gitmcp.analysis import outlines
+from gitmcp.analysis.code_map import CODE_MAP_PATH, code_map_of
 from gitmcp.analysis.file_analysis import AnalysedPassage
 from gitmcp.analysis.inventory import INVENTORY_PATH
 from gitmcp.analysis.inventory_builder import InventoryBuilder
@@ -62,6 +64,8 @@ class SnapshotBuilder:
         self._writer.add_file(FileEntry(INVENTORY_PATH, FileKind.DATA), inventory.dump())
         own = [each.passage for docs in files.analysed_docs.values() for each in docs]
         self._keywords = keywords_of(own, inventory)
+        code_map = code_map_of(files, inventory, own).model_dump_json()
+        self._writer.add_file(FileEntry(CODE_MAP_PATH, FileKind.DATA), code_map)
         includer = Includer(files, self._writer)
         self._docs, self._originals = includer.docs(), includer.originals
 
@@ -118,6 +122,10 @@ class SnapshotBuilder:
         elif entry.detail == CUT_BY_LINES and not made.fault:
             self._skipped["cut by lines"] += 1
             self._unparsed.append(entry.path)
+        if made.outline:
+            self._writer.add_file(
+                FileEntry(outlines.path_for(entry.path), FileKind.DATA), made.outline
+            )
         self._files += 1
         self._analysis_cache.add(entry.path, file.key, file.record)
         self._inventory.add(entry.path, made.inventory)

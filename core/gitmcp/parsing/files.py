@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 
-from gitmcp.parsing import notebook
+from gitmcp.parsing import contents, notebook
 from gitmcp.parsing.code import cut_code, documented
 from gitmcp.parsing.definitions import Definition, find_definitions
 from gitmcp.parsing.formats import CONVERTIBLE, Format, format_of, suffix_of
@@ -37,6 +37,7 @@ class ParsedFile:
     docs: list[Segment] = field(default_factory=list)
     code: list[Segment] = field(default_factory=list)
     definitions: list[Definition] = field(default_factory=list)
+    entries: list[contents.Entry] = field(default_factory=list)
     written_in: Format | None = None
     """The markup of a document that is stored as it was written."""
     specification: Specification | None = None
@@ -72,7 +73,8 @@ def parse_pdf(raw: bytes) -> ParsedFile:
     lines = Lines(text := mask_secrets(pdf.to_markdown(raw)))
     outline = pdf.outline(lines)
     docs = [pdf.with_page(segment, text) for segment in cut_document(lines, outline)]
-    return ParsedFile(FileKind.CONVERTED, text, _title(outline), docs)
+    entries = contents.of_headings(outline.headings, len(lines))
+    return ParsedFile(FileKind.CONVERTED, text, _title(outline), docs, entries=entries)
 
 
 def cut_by_lines(path: str, text: str, read_as: Format | None = None) -> ParsedFile:
@@ -91,7 +93,10 @@ def _document(text: str, written_in: Format) -> ParsedFile:
     lines = Lines(text := mask_secrets(text))
     outline = _outline(lines, written_in)
     docs = cut_document(lines, outline)
-    return ParsedFile(FileKind.DOCS, text, _title(outline), docs, written_in=written_in)
+    entries = contents.of_headings(outline.headings, len(lines))
+    return ParsedFile(
+        FileKind.DOCS, text, _title(outline), docs, entries=entries, written_in=written_in
+    )
 
 
 def _title(outline: Outline) -> str:
@@ -133,9 +138,12 @@ def _specification(path: str, text: str) -> ParsedFile:
         found = read_specification(path, lines)
     except ValueError as error:
         return replace(parsed, title=CUT_BY_LINES, fault=str(error))
-    if found and found.declarations and parsed.kind is FileKind.CODE:
+    if found is None:
+        return parsed
+    if found.declarations and parsed.kind is FileKind.CODE:
         parsed.code = cut_code(lines, found.declarations)
-    return replace(parsed, docs=found.docs, specification=found) if found else parsed
+    entries = [*contents.of_definitions(found.declarations)] or [*contents.of_segments(found.docs)]
+    return replace(parsed, docs=found.docs, entries=entries, specification=found)
 
 
 def _code(path: str, text: str) -> ParsedFile:
@@ -151,6 +159,7 @@ def _code(path: str, text: str) -> ParsedFile:
         docs=list(documented(lines, definitions)),
         code=cut_code(lines, definitions),
         definitions=definitions,
+        entries=list(contents.of_definitions(definitions)),
     )
 
 

@@ -6,6 +6,7 @@ from collections import defaultdict
 from gitmcp.replies.citations import cited, opening, under, version_of
 from gitmcp.replies.entry_point import entry_point
 from gitmcp.replies.inclusions import DirectiveNote
+from gitmcp.replies.navigation.code_map import code_map
 from gitmcp.replies.paging import Page, cursor_at, fitted, offset_of
 from gitmcp.replies.reply import Quote, Reply, clipped
 from gitmcp.replies.skipped_files import skipped_files_note, unsearched_in
@@ -15,6 +16,7 @@ from gitmcp.snapshot import FileKind, Role
 from gitmcp.text.fencing import fenced, inline
 
 _LONGEST_MAP = 1800
+_LONGEST_CODE_MAP = 1000
 _SMALLEST_BUDGET_WITH_MAP = 800
 
 
@@ -28,12 +30,15 @@ def fetch_documentation(
             f"Search its code, or use read_file. Wikis are not read. {view.manifest.warning}"
         ).rstrip()
         text = f"{text} {skipped_files_note(unsearched_in(view, folder, docs=True))}".rstrip()
+        if code := code_map(view, folder, min(_LONGEST_CODE_MAP, budget - len(text) - 2)):
+            text = f"{text}\n\n{code}"
         return Reply(clipped(text, budget), extra={"fileUsed": "unknown"}, found=False)
     path = view.locate(entry) or entry
     text = view.snapshot.read(path) or ""
     start = offset_of(cursor, text)
     with_map = not start and budget >= _SMALLEST_BUDGET_WITH_MAP
     docs_map = _map(view, path, folder, min(_LONGEST_MAP, budget // 8)) if with_map else ""
+    code = code_map(view, folder, min(_LONGEST_CODE_MAP, budget // 8)) if with_map else ""
     wiki = wiki_note(view) if with_map and not folder else ""
     directives = DirectiveNote(view, path, budget)
 
@@ -45,6 +50,7 @@ def fetch_documentation(
             cited(view, path, page.lines, page.text, remark),
             directives.for_lines(*page.lines),
             docs_map,
+            code,
             wiki,
         ]
         if page.next is not None:

@@ -7,12 +7,16 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from urllib.parse import unquote
 
-from gitmcp.errors import FileNotFound
-from gitmcp.replies.citations import version_of
+from gitmcp.errors import FileNotFound, InvalidInput
+from gitmcp.replies.citations import under, version_of
 from gitmcp.replies.entry_point import entry_point
 from gitmcp.replies.skipped_files import refuse_within_submodule
+from gitmcp.search.scope import Glob
 from gitmcp.search.snapshot_view import SnapshotView
+from gitmcp.text import globs
 from gitmcp.text.fencing import inline
+
+_GLOB = re.compile(r"[*?{\[]")
 
 
 def locate(view: SnapshotView, written: str) -> str:
@@ -29,9 +33,36 @@ def locate(view: SnapshotView, written: str) -> str:
     raise FileNotFound(f"{message} List a folder with read_file, or search.")
 
 
+def matching(view: SnapshotView, pattern: str, folder: str = "") -> Glob | None:
+    """None unless it is a glob. It is read from the root, and from the endpoint's folder."""
+    inside = f"{folder}/" if folder else ""
+    if not _GLOB.search(pattern) or any(view.locate(p + pattern) is not None for p in ("", inside)):
+        return None
+    try:
+        spec = globs.compiled([pattern if pattern[0] != "!" else "*", pattern])
+    except ValueError as error:
+        raise InvalidInput(f"path: {error}.") from None
+    own = [path for path in view.files if path.startswith(inside)]
+    paths = frozenset(spec.match_files(own)) or frozenset(
+        inside + path for path in spec.match_files(path.removeprefix(inside) for path in own)
+    )
+    if not paths:
+        raise FileNotFound(
+            f"No file matches {inline(pattern, 120)} in {version_of(view)}{under(folder)}. "
+            "* stays within a folder, and ** crosses folders, as in src/**/*.py."
+        )
+    return Glob(pattern, paths)
+
+
+def lines_cited(view: SnapshotView, written: str) -> tuple[int, int] | None:
+    """Those of a path that is written as replies cite it: `docs/a.md:10-20`."""
+    found = re.search(r".:([1-9][0-9]{0,8})-([1-9][0-9]{0,8})$", written.strip().strip("`"))
+    return (int(found[1]), int(found[2])) if found and view.locate(written) is None else None
+
+
 def _readings(view: SnapshotView, written: str) -> Iterator[str]:
     yield written
-    yield _without_lines(written)
+    yield without_lines(written)
     if view.origins and (page := view.origins.path_of(written)):
         yield page
     link = unquote(re.split("[#?]", written.strip().replace("\\", "/"))[0])
@@ -43,13 +74,13 @@ def _readings(view: SnapshotView, written: str) -> Iterator[str]:
             yield f"{posixpath.dirname(document)}/{link}"
 
 
-def _without_lines(citation: str) -> str:
+def without_lines(citation: str) -> str:
     return re.sub(r"(?<=.):\d+(-\d+)?$", "", citation.strip().strip("`"))
 
 
 def _written_alike(view: SnapshotView, written: str) -> list[str]:
     """Paths that a citation shows this way: it has to replace backticks and control characters."""
-    wanted = _without_lines(written)
+    wanted = without_lines(written)
     same_length = (path for path in view.files if len(path) == len(wanted))
     return [path for path in same_length if inline(path, len(path)) == f"`{wanted}`"]
 

@@ -68,7 +68,8 @@ async def _per_endpoint(ctx: McpContext, call_next: CallNext) -> HandlerResult:
     subject = target.repository if target else "many repositories"
     return result | {
         "instructions": f"Current docs and code of {subject}. "
-        "Search here before relying on a remembered API, and pass the version in use as ref."
+        "Search here before relying on a remembered API, and pass the version in use as ref. "
+        "Give each search 2 other phrasings in also, which finds far more than one query does."
     }
 
 

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from functools import cache
 from itertools import islice
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -126,7 +126,9 @@ class SearchArguments(RepoArguments):
     default_tokens = 2000
 
     query: Annotated[str, _text(1, MAX_QUERY)]
-    also: Phrasings | None = Field(default=None, description="2 to 4 other phrasings of the query")
+    also: Phrasings | None = Field(
+        default=None, description="2 other phrasings, as the repo might word it"
+    )
     path: RepoPath | None = Field(default=None, description="Only this folder, file or glob")
 
     @property
@@ -138,6 +140,9 @@ class SearchArguments(RepoArguments):
 class CodeSearchArguments(SearchArguments):
     """The arguments of the code search."""
 
+    mode: Literal["references", "regex"] | None = Field(
+        default=None, description="List every line that uses this name, or matches this regex"
+    )
     page: Annotated[int, Field(ge=1, le=100)] | None = None
 
 
@@ -147,6 +152,7 @@ class ReadArguments(RepoArguments, PagedArguments):
     path: RepoPath
     start_line: Count | None = None
     end_line: Count | None = None
+    outline: bool | None = Field(default=None, description="Only headings or definitions")
 
 
 class CompareArguments(Arguments):
@@ -183,7 +189,7 @@ def _plain(schema: dict[str, Any], named: dict[str, Any]) -> dict[str, Any]:
     if "items" in schema:
         plain["items"] = _plain(schema["items"], named)
     if "properties" not in schema:
-        return plain | {key: schema[key] for key in ("description",) if key in schema}
+        return plain | {key: schema[key] for key in ("enum", "description") if key in schema}
     fields, required = schema["properties"], schema.get("required", [])
 
     def place(name: str) -> tuple[bool, ...]:

@@ -5,8 +5,9 @@ import posixpath
 from gitmcp.errors import FileNotFound
 from gitmcp.includes.inclusion import is_included_within
 from gitmcp.replies.citations import version_of
-from gitmcp.replies.path_resolver import locate
+from gitmcp.replies.path_resolver import locate, matching, without_lines
 from gitmcp.replies.skipped_files import refuse_within_submodule
+from gitmcp.search.scope import Scope
 from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.snapshot import FileKind
 from gitmcp.text.fencing import inline
@@ -25,11 +26,18 @@ def folder_of(view: SnapshotView, written: str) -> str:
     raise FileNotFound(f"No folder {inline(written, 120)} in {version_of(view)}. Check the URL.")
 
 
+def scope_within(view: SnapshotView, folder: str, written: str) -> Scope:
+    """For a search, whose path may be a glob."""
+    return matching(view, written, folder) or path_within(view, folder, written)
+
+
 def path_within(view: SnapshotView, folder: str, written: str) -> str:
     """Takes a path from the repository's root, as citations give it, or from the folder."""
     if not folder:
         return locate(view, written) if written else ""
     link = written.partition("#")[0].strip("/")
+    if all(view.locate(candidate) is None for candidate in (link, f"{folder}/{link}")):
+        link = without_lines(link)
     for candidate in (link, f"{folder}/{link}"):
         inside = f"{posixpath.normpath(candidate)}/".startswith(f"{folder}/")
         if inside:

@@ -9,12 +9,16 @@ from gitmcp.github.ledger import QuotaConsumer
 from gitmcp.replies.compare.changes import compare_reply
 from gitmcp.replies.entry_point import entry_point
 from gitmcp.replies.fetch import fetch_documentation
+from gitmcp.replies.navigation.lines import references_reply, regex_reply
+from gitmcp.replies.navigation.outline import outline_reply
 from gitmcp.replies.other_versions import other_versions_note
+from gitmcp.replies.path_resolver import lines_cited
 from gitmcp.replies.read import read_file
 from gitmcp.replies.reply import Reply
 from gitmcp.replies.search import code_reply, docs_reply
 from gitmcp.replies.wiki import wiki_note
 from gitmcp.search.snapshot_view import SnapshotView
+from gitmcp.snapshot import FileKind
 from gitmcp.sources.git.refs import splits
 from gitmcp_gateway.endpoints import Target
 from gitmcp_gateway.query.github_snapshot import GitHubSnapshot
@@ -28,7 +32,7 @@ from gitmcp_gateway.tools.arguments import (
     SearchArguments,
 )
 from gitmcp_gateway.tools.base import Call, Tool
-from gitmcp_gateway.tools.folder_scope import folder_of, path_within
+from gitmcp_gateway.tools.folder_scope import folder_of, path_within, scope_within
 from gitmcp_gateway.tools.live_pages import front_page
 
 _ROOM_FOR_A_NOTE = 1000
@@ -58,9 +62,11 @@ async def fetch(call: Call, arguments: FetchArguments) -> Reply:
 async def read(call: Call, arguments: ReadArguments) -> Reply:
     def compose(view: SnapshotView, folder: str, budget: int) -> Reply:
         path = path_within(view, folder, arguments.path)
-        return read_file(
-            view, path, budget, arguments.start_line, arguments.end_line, arguments.cursor
-        )
+        lines = arguments.start_line, arguments.end_line
+        lines = lines if any(lines) else lines_cited(view, arguments.path) or lines
+        is_served = path in view.files and view.files[path].kind is not FileKind.SKIPPED
+        show = outline_reply if arguments.outline and is_served else read_file
+        return show(view, path, budget, *lines, arguments.cursor)
 
     return await _readable_at_once(
         call, arguments, compose, lambda view, folder: path_within(view, folder, arguments.path)
@@ -73,7 +79,7 @@ async def search_docs(call: Call, arguments: SearchArguments) -> Reply:
         embedder = await call.queries.embedder([found.snapshot])
 
         def compose(view: SnapshotView, folder: str, budget: int) -> Reply:
-            path = path_within(view, folder, arguments.path or "")
+            path = scope_within(view, folder, arguments.path or "")
             query, also, fill = arguments.query, arguments.phrasings, bool(arguments.max_tokens)
             reply = docs_reply(view, query, budget, embedder, path, also, fill=fill)
             note = "" if reply.found or path else wiki_note(view)
@@ -87,10 +93,12 @@ async def search_docs(call: Call, arguments: SearchArguments) -> Reply:
 
 async def search_code(call: Call, arguments: CodeSearchArguments) -> Reply:
     def compose(view: SnapshotView, folder: str, budget: int) -> Reply:
-        path = path_within(view, folder, arguments.path or "")
-        return code_reply(
-            view, arguments.query, budget, arguments.page or 1, path, arguments.phrasings
-        )
+        path = scope_within(view, folder, arguments.path or "")
+        page, also = arguments.page or 1, arguments.phrasings
+        if arguments.mode:
+            by_line = references_reply if arguments.mode == "references" else regex_reply
+            return by_line(view, [arguments.query, *also], budget, page, path)
+        return code_reply(view, arguments.query, budget, page, path, also)
 
     async def attempt(used: list[ResolvedSnapshot]) -> Reply:
         return await _search(call, await call.find(used, arguments.ref), arguments, compose)
@@ -211,14 +219,14 @@ async def _open_direct(call: Call, target: Target, ref: str | None) -> tuple[Git
 
 FETCH = Tool(
     "fetch_documentation",
-    "Overview of {repository}: its llms.txt or README, and a map of its docs.",
+    "Overview of {repository}: its llms.txt or README, and a map of its docs and code.",
     FetchArguments,
     fetch,
 )
 SEARCH_DOCS = Tool(
     "search_documentation",
-    "Search the current docs of {repository} by question or keywords. Returns cited passages. "
-    "Use it before relying on a remembered API.",
+    "Search the current docs of {repository} before relying on a remembered API. Returns cited "
+    "passages. Always pass also: the docs seldom use the asker's words.",
     SearchArguments,
     search_docs,
 )

@@ -1,0 +1,1 @@
+"""Finding the way in code: every matching line, a file's outline, and a map of the whole."""
