@@ -12,7 +12,16 @@ import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from benchmarks import code_quality, directives, docs_quality, indexing, release, speed, vectors
+from benchmarks import (
+    code_quality,
+    directives,
+    docs_quality,
+    indexing,
+    navigation,
+    release,
+    speed,
+    vectors,
+)
 from benchmarks.report import Report
 from benchmarks.workspace import Workspace
 
@@ -20,6 +29,7 @@ SECTIONS = {
     "docs": docs_quality.measure,
     "directives": directives.measure,
     "code": code_quality.measure,
+    "navigation": navigation.measure,
     "speed": speed.measure,
     "vectors": vectors.measure,
     "commit": indexing.measure_commit,

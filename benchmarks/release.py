@@ -11,17 +11,21 @@ from benchmarks.report import Report
 from benchmarks.serving import GitMcp
 from benchmarks.workspace import Workspace, git
 
-_RELEASE = "b38d898"
+RELEASE = "b38d898"
 _RUNS = 5
 
 
-def measure(space: Workspace, report: Report) -> None:
+def released_server(space: Workspace) -> type[GitMcp]:
     class Released(GitMcp):
         program = _installed(space)
 
+    return Released
+
+
+def measure(space: Workspace, report: Report) -> None:
     flask, rows, ratios = load(space, "flask"), [], []
     for name, settings in ("Keywords only", {"model": "none"}), ("With vectors", {}):
-        seconds: dict[type[GitMcp], list[float]] = {GitMcp: [], Released: []}
+        seconds: dict[type[GitMcp], list[float]] = {GitMcp: [], released_server(space): []}
         for run in range(_RUNS):
             for kind, times in seconds.items():
                 data = space.scratch / f"{kind.__name__}-{bool(settings)}-{run}"
@@ -31,14 +35,12 @@ def measure(space: Workspace, report: Report) -> None:
         now, then = map(median, seconds.values())
         ratios.append(now / then)
         rows.append((name, f"{now:.2f}", f"{then:.2f}", f"{now / then:.2f}"))
-    report.table("Indexing flask", ("Index", "Now (s)", f"{_RELEASE} (s)", "Ratio"), rows)
+    report.table("Indexing flask", ("Index", "Now (s)", f"{RELEASE} (s)", "Ratio"), rows)
     figure = " and ".join(f"{ratio:.2f}" for ratio in ratios)
-    report.target(
-        f"Indexing flask, against {_RELEASE}", "1.2 times", figure, met=max(ratios) <= 1.2
-    )
+    report.target(f"Indexing flask, against {RELEASE}", "1.2 times", figure, met=max(ratios) <= 1.2)
     asked, failed = _take_over(flask, data)
     figure = f"{asked - failed} of {asked} searches answered"
-    report.target(f"Replacing the snapshots of {_RELEASE}", "no gap", figure, met=not failed)
+    report.target(f"Replacing the snapshots of {RELEASE}", "no gap", figure, met=not failed)
 
 
 def _take_over(flask: QuestionSet, data: Path) -> tuple[int, int]:
@@ -56,11 +58,11 @@ def _take_over(flask: QuestionSet, data: Path) -> tuple[int, int]:
 
 
 def _installed(space: Workspace) -> Path:
-    folder = space.peer.with_name(_RELEASE)
+    folder = space.peer.with_name(RELEASE)
     if not (folder / "bin/gitmcp").exists():
-        source = space.scratch / _RELEASE
+        source = space.scratch / RELEASE
         git(space.scratch, "clone", "--quiet", "--shared", Path(__file__).parents[1], source)
-        git(source, "checkout", "--quiet", _RELEASE)
+        git(source, "checkout", "--quiet", RELEASE)
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
         subprocess.run([folder / "bin/pip", "install", "--quiet", source], check=True)
     return folder / "bin/gitmcp"

@@ -36,10 +36,13 @@ def locate(view: SnapshotView, written: str) -> str:
 def matching(view: SnapshotView, pattern: str, folder: str = "") -> Glob | None:
     """None unless it is a glob. It is read from the root, and from the endpoint's folder."""
     inside = f"{folder}/" if folder else ""
-    if not _GLOB.search(pattern) or any(view.locate(p + pattern) is not None for p in ("", inside)):
+    is_a_path = "://" in pattern or not _GLOB.search(pattern)
+    if is_a_path or any(view.locate(p + pattern) is not None for p in ("", inside)):
         return None
     try:
-        spec = globs.compiled([pattern if pattern[0] != "!" else "*", pattern])
+        # Brackets may also be part of a name, as in `app/[id]/*.tsx`.
+        readings = pattern, re.sub(r"(?<!\\)[\[\]]", r"\\\g<0>", pattern)
+        spec = globs.compiled(["*", *readings] if pattern[0] == "!" else readings)
     except ValueError as error:
         raise InvalidInput(f"path: {error}.") from None
     own = [path for path in view.files if path.startswith(inside)]
