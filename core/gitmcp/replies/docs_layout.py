@@ -12,13 +12,12 @@ from gitmcp.snapshot import Passage
 from gitmcp.text.fencing import fenced, one_line
 
 WEAK = "Weak match: this may not answer the question."
-WORTH_SHOWING = 0.4
-"""Of the best score. So a passage that clearly wins is shown alone."""
-WORTH_LISTING = 0.2
-ENOUGH = 4000
-"""Characters of passages, when several phrasings agree on them or the match is weak."""
+# Shares of the best score. Several phrasings rank more surely than one, so fewer passages do.
+WORTH_SHOWING, WORTH_SHOWING_WITH_PHRASINGS, WORTH_LISTING = 0.3, 0.6, 0.2
+CLEAR_LEAD = 0.5
+"""If the second passage has less than this share, the first is shown alone."""
 _MOST_LISTED = 12
-_ROOM_FOR_THE_LIST = 300
+_ROOM_FOR_THE_LIST = 250
 _LIST_LABEL = "Further sections, for read_file:\n"
 
 Origin = Callable[[Passage], tuple[SnapshotView, Passage]]
@@ -36,10 +35,10 @@ def laid_out(
     top = f"{WEAK} {top}" if results.is_weak else top
     room = budget - len(top) - 2
     for_passages = room - (_ROOM_FOR_THE_LIST if room > 8 * _ROOM_FOR_THE_LIST else 0)
-    packer = PassagePacker(
-        for_passages, ENOUGH if is_brief else None, name_repositories=name_repositories
-    )
-    packer.fill(map(origin, distinct(results.above(WORTH_SHOWING))))
+    packer = PassagePacker(for_passages, name_repositories=name_repositories)
+    is_sure = is_brief or len(results.above(CLEAR_LEAD)) == 1
+    shown = results.above(WORTH_SHOWING_WITH_PHRASINGS if is_sure else WORTH_SHOWING)
+    packer.fill(map(origin, distinct(shown)))
     room -= sum(len(p.text if isinstance(p, Quote) else p) + 2 for p in packer.quotes)
     rest = (origin(hit.passage) for hit in results.above(WORTH_LISTING))
     rows = _rows((each for each in rest if not packer.shows(*each)), name_repositories)

@@ -20,6 +20,8 @@ from gitmcp.text.fencing import inline
 _SEPARATOR = "\n\n"
 _TRIES_PAST_THE_FULL = 6
 _OPENING = 320
+_TITLES = 2
+"""The nearest ones. The path says what those above them would."""
 _SHORTEST_BEGINNING = 300
 
 
@@ -40,11 +42,8 @@ class _Section(NamedTuple):
 class PassagePacker:
     """Takes passages, best first, while they fit. Neighbours in a file share one citation."""
 
-    def __init__(
-        self, budget: int, enough: int | None = None, *, name_repositories: bool = False
-    ) -> None:
-        """The best passage may take the whole budget, and the others only make up `enough`."""
-        self._budget, self._enough = budget, enough or budget
+    def __init__(self, budget: int, *, name_repositories: bool = False) -> None:
+        self._budget = budget
         self._name_repositories = name_repositories
         self._shown: list[_Section] = []
 
@@ -76,8 +75,7 @@ class PassagePacker:
         if not new and (is_only_a_directive or self._is_shown(view, _as_inclusion(passage))):
             return True
         section, before, after = self._among_neighbours(_Section(view, passage, [], named))
-        room = min(self._budget, self._enough) if self._shown else self._budget
-        room -= sum(_length(other.parts) for other in (*before, *after))
+        room = self._budget - sum(_length(other.parts) for other in (*before, *after))
         for count in range(len(new), min(len(new), 1) - 1, -1):
             included, left = section.included + new[:count], new[count:] + section.named
             tried = self._rendered(section._replace(included=included, named=left))
@@ -119,7 +117,7 @@ class PassagePacker:
 
     def _parts(self, section: _Section) -> Iterator[Quote | str]:
         view, passage, included, named, _ = section
-        titles = " > ".join(_titles_above(passage))
+        titles = " > ".join(_titles_above(passage)[-_TITLES:])
         yield self._quote(view, _as_inclusion(passage)._replace(title=titles))
         for each in sorted(included, key=lambda each: each.line):
             yield self._quote(view, each, origin_of(each, passage.path))

@@ -28,12 +28,14 @@ class Query:
     """The identifiers in it, each split at its dots: `("Client", "send")`."""
     phrases: list[str]
     """What stood in double quotes."""
+    languages: tuple[str, ...] = ()
 
     @classmethod
     def parse(cls, text: str, languages: Iterable[str]) -> Self:
         names = names_in(text)
         phrases = [straight or curly for straight, curly in _QUOTED.findall(text)]
-        return cls(text, tokenizer.query_words(text, languages), names, phrases)
+        known = tuple(languages)
+        return cls(text, tokenizer.query_words(text, known), names, phrases, known)
 
     @cached_property
     def terms(self) -> list[str]:

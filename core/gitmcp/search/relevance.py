@@ -11,7 +11,9 @@ from gitmcp.text.languages import ENGLISH
 
 _UNRELATED = 0.25
 """Nonsense comes this near to some passage of any manual."""
-_NEAR = 0.4
+_NEAR_ALONE, _NEAR_TOGETHER = 0.33, 0.4
+"""Cosines. One phrasing may just be unlucky, so it takes less to be trusted."""
+_LANGUAGES_TRIED = 3
 _PASSAGES_READ = 5
 
 
@@ -22,10 +24,13 @@ def is_unrelated(found: Candidates) -> bool:
 
 def is_weak(phrasings: Sequence[tuple[Candidates, Query]]) -> bool:
     """No passage is near in meaning, and none makes up for that by holding the query's words."""
+    is_alone = len(phrasings) == 1
     cosine = fmean(best_cosine(found) for found, _ in phrasings)
-    if cosine >= _NEAR:
+    if cosine >= (_NEAR_ALONE if is_alone else _NEAR_TOGETHER):
         return False
-    needed = 1 if cosine else 1 / 3
+    # Words decide alone without vectors, and in a script that the default model does not read.
+    is_foreign = any(c.isalpha() and not c.isascii() for c in phrasings[0][1].text)
+    needed = 1 if cosine and not is_foreign else 0.3 if is_alone else 0.6
     return all(coverage(*each) < needed for each in phrasings)
 
 
@@ -36,6 +41,7 @@ def best_cosine(found: Candidates) -> float:
 def coverage(found: Candidates, query: Query) -> float:
     """The largest share of the query's words that one of the best passages holds."""
     best = (hit.passage for hit in best_first(found.lexical)[:_PASSAGES_READ])
-    held = (set(terms_of(passage, ENGLISH)) for passage in best)
+    languages = query.languages[:_LANGUAGES_TRIED] or (ENGLISH,)
+    held = (set(terms_of(passage, language)) for passage in best for language in languages)
     counts = (sum(not terms.isdisjoint(word) for word in query.words) for terms in held)
     return max(counts, default=0) / max(len(query.words), 1)

@@ -7,11 +7,11 @@ from dataclasses import replace
 from gitmcp.errors import StillIndexing
 from gitmcp.github.ledger import QuotaConsumer
 from gitmcp.replies.compare.changes import compare_reply
+from gitmcp.replies.compare.other_versions import other_versions_note
 from gitmcp.replies.entry_point import entry_point
 from gitmcp.replies.fetch import fetch_documentation
 from gitmcp.replies.navigation.lines import references_reply, regex_reply
 from gitmcp.replies.navigation.outline import outline_reply
-from gitmcp.replies.other_versions import other_versions_note
 from gitmcp.replies.path_resolver import lines_cited
 from gitmcp.replies.read import read_file
 from gitmcp.replies.reply import Reply

@@ -5,8 +5,8 @@ import pytest
 from gitmcp.analysis.inventory import PublicDefinition
 from gitmcp.replies.compare.changes import compare_reply
 from gitmcp.replies.compare.definitions import changes_between
+from gitmcp.replies.compare.other_versions import other_versions_note
 from gitmcp.replies.compare.signatures import difference
-from gitmcp.replies.other_versions import other_versions_note
 from gitmcp.search.snapshot_view import SnapshotView
 from support.citations import quotes_in
 from support.repos import Repo

@@ -10,10 +10,12 @@ from gitmcp.indexing.task import IndexTask
 from gitmcp.replies.search import docs_reply
 from gitmcp.resources.repo import RepoSpec
 from gitmcp.search.query import Query
-from gitmcp.search.relevance import is_relevant
+from gitmcp.search.relevance import is_weak
+from gitmcp.search.results import fused
+from gitmcp.search.score_fusion import Candidates
 from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.settings import Settings
-from gitmcp.snapshot import Corpus, Role
+from gitmcp.snapshot import Corpus, Passage, Role
 from gitmcp.sources.credentials import AmbientCredential
 from gitmcp.sources.factory import open_source
 from gitmcp.stores.base import Hit, Selection
@@ -87,11 +89,12 @@ def test_quoted_text_comes_first(search):
     assert "copy the shared status" in reply.split("```")[1]
 
 
-def test_a_question_on_another_product_is_declined_despite_a_shared_word(search):
+def test_a_question_on_another_product_is_flagged_and_its_passages_are_still_shown(search):
     reply = search("rebalance a Kafka consumer group across brokers")
 
-    assert reply.startswith("No relevant")
-    assert "Nearest headings" in reply
+    assert reply.startswith("Weak match")
+    assert "can group the" in reply
+    assert search("rebalance Kafka brokers").startswith("No relevant")
 
 
 @pytest.mark.parametrize(
@@ -107,25 +110,30 @@ def test_unknown_names_and_other_languages_are_still_answered(search, query, pat
 
 
 @pytest.mark.parametrize(
-    ("text", "lowest"),
+    ("phrasings", "cosine", "weak"),
     [
-        ("timeout answer abandoned Kafka", 0),
-        ("timeout answer llama", 0),
-        ("timeout answer llama alpaca vicuna", 0.22),
-        ("timeout llama alpaca", 0.29),
-        ("timeout answer Kafka llama", 0.36),
-        ("timeout Kafka llama", 0.42),
+        (["timeout llama"], 0.35, False),
+        (["timeout llama"], 0.3, True),
+        (["timeout abandoned"], 0.1, False),
+        (["timeout llama", "answer alpaca"], 0.35, True),
+        (["timeout llama", "answer alpaca"], 0.45, False),
+        (["timeout llama", "timeout abandoned"], 0.1, False),
+        (["timeout llama"], None, False),
+        (["timeout llama", "answer alpaca"], None, True),
     ],
 )
-def test_stranger_words_need_a_nearer_meaning(tmp_path, text, lowest):
-    snapshot, query = index_files(MANUAL, tmp_path).snapshot, Query.parse(text, ["en"])
-    lexical = snapshot.lexical(query.terms, Selection(Corpus.DOCS), 10)
+def test_a_match_is_weak_unless_its_meaning_is_near_or_its_words_are_there(phrasings, cosine, weak):
+    passage = Passage(0, "a.md", Corpus.DOCS, Role.MAIN, 0, 1, 3, TIMEOUTS)
+    found = Candidates([Hit(passage, 1)], [Hit(passage, cosine)] if cosine else [])
 
-    def is_answered(cosine):
-        return is_relevant(snapshot, query, lexical, [Hit(lexical[0].passage, cosine)])
+    assert is_weak([(found, Query.parse(text, ["en"])) for text in phrasings]) is weak
 
-    assert is_answered(lowest)
-    assert is_answered(lowest - 0.01) == (lowest == 0)
+
+def test_phrasings_count_alike_so_one_wrong_guess_does_not_win():
+    right, wrong = (Passage(n, "a.md", Corpus.DOCS, Role.MAIN, n, 1, 1, "") for n in range(2))
+    rankings = [[Hit(right, 1)], [Hit(wrong, 50), Hit(right, 1)], [Hit(right, 0.1)], []]
+
+    assert [hit.passage for hit in fused(rankings)] == [right, wrong]
 
 
 def test_a_tiny_repository_answers_on_one_word(searcher):

@@ -15,6 +15,7 @@ FILES = {
     "docs/long.md": "".join(
         f"## Mix {n}\n\n" + f"Stir{n} the glaze. " * 40 + "\n\n" for n in range(30)
     ),
+    "docs/dark.md": "# Tenmoku\n\nA dark glaze.\n",
     "src/oven.py": "def soak():\n    pass\n\n\ndef hold():\n    soak()\n",
 }
 
@@ -64,11 +65,11 @@ def test_a_wrong_argument_is_named_with_what_is_allowed(kiln, arguments, said):
 
 
 def test_a_reply_with_phrasings_is_short_and_one_read_opens_a_further_section(kiln):
-    asked = {"query": "glaze", "also": ["the glaze"]}
+    asked = {"query": "glaze", "also": ["dark glaze", "stir the glaze tenmoku"]}
     reply = kiln.search(**asked).text
     place, title = reply.partition("Further sections")[2].split("\n")[2].split(" ", 1)
 
-    assert len(reply) < 5200 < len(kiln.search(**asked, max_tokens=2000).text)
+    assert 2 * len(reply) < len(kiln.search(**asked, max_tokens=2000).text)
     assert f"## {title}\n" not in reply
     for client_path in place, f"`{place}`":
         [quote] = quotes_in(kiln.read(client_path).text)
