@@ -20,6 +20,8 @@ _OPENING_QUERY = "how do I return JSON from a view"
 
 FIRST, AGAIN = "Process start to first answer, nothing indexed (s)", "The same after a restart (s)"
 QUERY, CODE = "A new docs query, median (ms)", "A new code query, median (ms)"
+ALSO = "A new docs query with 2 phrasings, median (ms)"
+CHECKING = "A new docs query, while semble checks its files on each call (ms)"
 MEMORY = "Memory while serving (MB)"
 
 Figures = dict[tuple[str, str], list[float]]
@@ -30,31 +32,37 @@ def measure(space: Workspace, report: Report) -> None:
     figures: Figures = defaultdict(list)
     for number in range(_ROUNDS):
         data, cache = space.scratch / f"speed-{number}", space.scratch / f"semble-{number}"
-        with peer.Semble(space, cache, variables) as semble:
-            figures[FIRST, "semble"].append(_first_answer_of_peer(semble, flask))
         with GitMcp({flask.repository: flask.folder}, data) as server:
             figures[FIRST, "ours"].append(_first_answer(server, flask))
-            if number == 0:
-                server.wait_until(semantic=True)
+            server.wait_until(semantic=True)
+            server.search(flask.repository, "wait until the model is loaded")
+            # For a while after a build, semble does not check its files, and is at its fastest.
+            with peer.Semble(space, cache, variables) as semble:
+                figures[FIRST, "semble"].append(_first_answer_of_peer(semble, flask))
+                _time_queries(server, semble, flask, figures)
     for _ in range(_ROUNDS):
         with peer.Semble(space, space.scratch / "semble-0", variables) as semble:
             figures[AGAIN, "semble"].append(_first_answer_of_peer(semble, flask))
             with GitMcp({flask.repository: flask.folder}, space.scratch / "speed-0") as server:
                 figures[AGAIN, "ours"].append(_first_answer(server, flask))
-                _time_queries(server, semble, flask, figures)
+                restarted: Figures = defaultdict(list)
+                _time_queries(server, semble, flask, restarted)
+                for who in "ours", "semble":
+                    figures[CHECKING, who] += restarted[QUERY, who]
                 figures[MEMORY, "ours"].append(megabytes(server.process.pid))
                 figures[MEMORY, "semble"].append(megabytes(semble.process.pid))
 
     medians = {
         measure: (median(figures[measure, "ours"]), median(figures[measure, "semble"]))
-        for measure in (FIRST, AGAIN, QUERY, CODE, MEMORY)
+        for measure in (FIRST, AGAIN, QUERY, ALSO, CODE, CHECKING, MEMORY)
     }
     name = "semble, with a stand-in model" if variables else "semble"
     rows = [(m, f"{a:.3g}", f"{b:.3g}", f"{a / b:.2f}") for m, (a, b) in medians.items()]
     report.table("Speed and memory on flask", ("Measure", "GitMCP Platform", name, "Ratio"), rows)
     for title, measure, unit, limit in (
         ("Process start to first answer", FIRST, "s", 1),
-        ("A query not seen before, median", QUERY, "ms", 2),
+        ("A query not seen before, median", QUERY, "ms", 1.5),
+        ("… with 2 phrasings", ALSO, "ms", 2.5),
     ):
         ours, theirs = medians[measure]
         figure = f"{ours / theirs:.2f} times ({ours:.3g} and {theirs:.3g} {unit})"
@@ -75,14 +83,14 @@ def _first_answer_of_peer(semble: peer.Semble, flask: QuestionSet) -> float:
 
 def _time_queries(server: GitMcp, semble: peer.Semble, flask: QuestionSet, to: Figures) -> None:
     for query in flask.questions:
-        to[QUERY, "ours"].append(_milliseconds(partial(server.search, flask.repository, query)))
-        to[CODE, "ours"].append(
-            _milliseconds(partial(server.search, flask.repository, query, "code"))
-        )
+        search = partial(server.search, flask.repository, query)
+        to[QUERY, "ours"].append(_milliseconds(search))
+        to[ALSO, "ours"].append(_milliseconds(partial(search, also=flask.alternatives[query])))
+        to[CODE, "ours"].append(_milliseconds(partial(search, "code")))
         # One search of semble's covers docs and code.
         theirs = _milliseconds(partial(semble.search, flask.folder, query))
-        to[QUERY, "semble"].append(theirs)
-        to[CODE, "semble"].append(theirs)
+        for measure in QUERY, ALSO, CODE:
+            to[measure, "semble"].append(theirs)
 
 
 def _measure_repeats(space: Workspace, flask: QuestionSet, report: Report) -> None:

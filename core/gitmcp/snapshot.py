@@ -110,7 +110,7 @@ class Passage:
         return Passage(number, *place, self.text, self.trail, self.symbols, self.partial)
 
     def __hash__(self) -> int:
-        return hash((self.id, self.path))
+        return self.id ^ hash(self.path)
 
 
 @dataclass(frozen=True, slots=True)

@@ -77,6 +77,8 @@ def with_inclusions(passage: Passage, inclusions: Iterable[Inclusion]) -> Passag
 
 
 def inclusions_of(passage: Passage) -> list[Inclusion]:
+    if not passage.symbols:
+        return []
     packed = (each[1:].partition("\n") for each in passage.symbols if each.startswith(_MARK))
     return [Inclusion._make([*json.loads(fields), text]) for fields, _, text in packed]
 

@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum, auto
+from functools import lru_cache
 
 
 class Format(Enum):
@@ -74,6 +75,7 @@ def suffix_of(path: str) -> str:
     return suffix.lower() if dot and stem else ""
 
 
+@lru_cache(1024)
 def format_of(path: str) -> Format:
     folder, _, name = path.lower().rpartition("/")
     # docs/constraints.txt pins packages, while docs/models/constraints.txt is a page.

@@ -66,10 +66,10 @@ def _rows(
 
 
 def _listed(rows: Iterable[str], room: int) -> str:
-    taken, text = [], ""
+    """No row holds a backtick, so the fence is of the usual length."""
+    taken, room = [], room - len(_LIST_LABEL + fenced("")) + 1
     for row in islice(rows, _MOST_LISTED):
-        taken.append(row)
-        if len(longer := _LIST_LABEL + fenced("\n".join(taken))) > room:
+        if (room := room - len(row) - 1) < 0:
             break
-        text = longer
-    return text
+        taken.append(row)
+    return _LIST_LABEL + fenced("\n".join(taken)) if taken else ""

@@ -1,6 +1,7 @@
 """The two search tools."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from gitmcp.embedding.base import Embedder
@@ -98,10 +99,17 @@ def query_vectors(
         return [], "Keyword search only: the index was made with another model."
     try:
         if embedder:
-            return [embedder.embed_query(text) for text in phrasings], ""
+            return _embedded(phrasings, embedder), ""
     except ModelUnavailable:
         pass
     return [], "Keyword search only: the model is unavailable."
+
+
+def _embedded(phrasings: Sequence[str], embedder: Embedder) -> list[Vector]:
+    """At once, since the time goes to native code or to the network."""
+    with ThreadPoolExecutor(len(phrasings)) as pool:
+        others = pool.map(embedder.embed_query, phrasings[1:])
+        return [embedder.embed_query(phrasings[0]), *others]
 
 
 def _parsed(view: SnapshotView, phrasings: Sequence[str]) -> list[Query]:

@@ -19,7 +19,7 @@ from gitmcp.text.fencing import inline
 
 _SEPARATOR = "\n\n"
 _TRIES_PAST_THE_FULL = 6
-_OPENING = 320
+_OPENING, _START_OF_A_TITLE = 320, 4
 _TITLES = 2
 """The nearest ones. The path says what those above them would."""
 _SHORTEST_BEGINNING = 300
@@ -35,8 +35,8 @@ class _Section(NamedTuple):
     parts: tuple[Quote | str, ...] = ()
 
     def holds(self, view: SnapshotView, text: Inclusion) -> bool:
-        shown = _as_inclusion(self.passage), *self.included
-        return view is self.view and any(each.covers(text) for each in shown)
+        own = (_as_inclusion(self.passage),) if text.path == self.passage.path else ()
+        return view is self.view and any(each.covers(text) for each in (*own, *self.included))
 
 
 class PassagePacker:
@@ -78,6 +78,8 @@ class PassagePacker:
         room = self._budget - sum(_length(other.parts) for other in (*before, *after))
         for count in range(len(new), min(len(new), 1) - 1, -1):
             included, left = section.included + new[:count], new[count:] + section.named
+            if len(section.passage.text) + sum(len(each.text) for each in included) > room:
+                continue  # Rendering it would cost more than all else that is done for it.
             tried = self._rendered(section._replace(included=included, named=left))
             if _length(tried.parts) - len(_SEPARATOR) <= room:
                 self._shown = [*before, tried, *after]
@@ -93,7 +95,8 @@ class PassagePacker:
         return self._is_shown(view, included[0] if is_only_a_directive else _as_inclusion(passage))
 
     def _is_shown(self, view: SnapshotView, text: Inclusion) -> bool:
-        return any(section.holds(view, text) for section in self._shown)
+        near = (s for s in self._shown if s.included or s.passage.path == text.path)
+        return any(section.holds(view, text) for section in near)
 
     def _among_neighbours(self, new: _Section) -> tuple[_Section, list[_Section], list[_Section]]:
         """It takes in those that it touches, and the place of the first. Then the others."""
@@ -174,8 +177,10 @@ def _titles_above(passage: Passage) -> list[str]:
     """What the passage defines, or has as its own heading, needs no repeating."""
     if passage.corpus is Corpus.CODE or passage.role is Role.REFERENCE:
         return [name for name in passage.trail if name not in passage.symbols]
-    first_lines = passage.text[:_OPENING].split("\n")
-    headings = {plain_title(line.rpartition(":: ")[2].strip("#= ")) for line in first_lines}
+    # Markup may stand within a heading, but hardly within its first word.
+    words = [title.partition(" ")[0][:_START_OF_A_TITLE] for title in passage.trail]
+    lines = (line for line in passage.text[:_OPENING].split("\n") if any(w in line for w in words))
+    headings = {plain_title(line.rpartition(":: ")[2].strip("#= ")) for line in lines}
     return [title for title in passage.trail if title not in headings]
 
 

@@ -1,15 +1,16 @@
 """What a search returns, and the steps that docs and code searches share."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
+from functools import cached_property
 
 from gitmcp.includes.inclusion import text_as_read
 from gitmcp.search.scope import Glob, Scope
 from gitmcp.snapshot import Corpus, Passage, Role
 from gitmcp.stores.base import Hit, Selection
 
-_SAME_PASSAGE = 0.85
+_SAME_PASSAGE, _SAME_WORDS = 0.85, 0.75
 
 
 @dataclass(frozen=True)
@@ -53,15 +54,33 @@ def best_first(hits: Iterable[Hit]) -> list[Hit]:
 
 def distinct(hits: Iterable[Hit]) -> Iterator[Passage]:
     """The passages without those that repeat, or nearly repeat, a better one."""
-    seen: list[set[tuple[str, str]]] = []
+    seen: list[_Shingles] = []
     for hit in hits:
-        words = text_as_read(hit.passage).split()
-        pairs = set(zip(words, [*words[1:], ""], strict=True))
-        if not any(_alike(pairs, other) for other in seen):
-            seen.append(pairs)
+        own = _Shingles(text_as_read(hit.passage))
+        if not any(own.is_like(other) for other in seen):
+            seen.append(own)
             yield hit.passage
 
 
-def _alike(one: set[tuple[str, str]], other: set[tuple[str, str]]) -> bool:
+class _Shingles:
+    """Pairs of words. Most texts differ in their words alone, so their pairs are never made."""
+
+    def __init__(self, text: str) -> None:
+        self._words = text.split()
+        self._vocabulary = set(self._words)
+
+    @cached_property
+    def _pairs(self) -> set[tuple[str, str]]:
+        return set(zip(self._words, [*self._words[1:], ""], strict=False))
+
+    def is_like(self, other: "_Shingles") -> bool:
+        return _alike(self._vocabulary, other._vocabulary, _SAME_WORDS) and _alike(
+            self._pairs, other._pairs, _SAME_PASSAGE
+        )
+
+
+def _alike(one: Set[object], other: Set[object], share: float) -> bool:
+    if len(one) < share * len(other) or len(other) < share * len(one):
+        return False
     shared = len(one & other)
-    return shared >= _SAME_PASSAGE * (len(one) + len(other) - shared)
+    return shared >= share * (len(one) + len(other) - shared)

@@ -69,6 +69,8 @@ def rank_docs(found: Candidates, query: Query, unembedded: Collection[Passage] =
 
 def _exactness(passage: Passage, query: Query) -> float:
     """Terms match an identifier's parts anywhere, and a vector hardly sees it."""
+    if not query.identifiers and not query.phrases:
+        return 0
     text = text_as_read(passage)
     spelt = [identifier in text for identifier in query.identifiers]
     share = sum(spelt) / max(len(query.words), 1)

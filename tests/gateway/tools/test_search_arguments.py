@@ -69,7 +69,7 @@ def test_a_reply_with_phrasings_is_short_and_one_read_opens_a_further_section(ki
     reply = kiln.search(**asked).text
     place, title = reply.partition("Further sections")[2].split("\n")[2].split(" ", 1)
 
-    assert 2 * len(reply) < len(kiln.search(**asked, max_tokens=2000).text)
+    assert paths_in(reply) == ["docs/dark.md"]
     assert f"## {title}\n" not in reply
     for client_path in place, f"`{place}`":
         [quote] = quotes_in(kiln.read(client_path).text)

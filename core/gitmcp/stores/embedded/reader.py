@@ -11,6 +11,7 @@ import weakref
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +20,15 @@ from numpy.typing import NDArray
 
 from gitmcp.errors import SnapshotMissing, StoreUnavailable
 from gitmcp.snapshot import Corpus, FileEntry, FileKind, Manifest, Role, Vector
-from gitmcp.stores.base import Hit, Lexical, Nearest, Selection
+from gitmcp.stores.base import Hit, Lexical, Nearest, Searchable, Selection
 from gitmcp.stores.bm25 import idf, term_score
 from gitmcp.stores.embedded import layout
 from gitmcp.stores.embedded.integrity import ChecksumVerifier
 
+_PAIR_BYTES = 8
 
-class EmbeddedSnapshot:
+
+class EmbeddedSnapshot(Searchable):
     """A `Snapshot` on SQLite and a mapped file of vectors."""
 
     def __init__(self, folder: Path) -> None:
@@ -73,37 +76,32 @@ class EmbeddedSnapshot:
         with self._reading():
             return {path: zlib.decompress(text).decode() for path, text in rows}
 
-    def lexical(self, terms: Sequence[str], selection: Selection, limit: int) -> list[Hit]:
-        lengths = self._length[self._corpus == layout.CORPUS_CODES[selection.corpus]]
-        postings = self._rows(
-            "SELECT pairs FROM postings WHERE corpus = ? "
-            "AND term IN (SELECT value FROM json_each(?))",
-            selection.corpus,
-            json.dumps(list(terms)),
-        )
-        if not postings:
-            return []
-        average = lengths.mean()
-        scores = np.zeros(len(self._length))
-        for (pairs,) in postings:
-            ids, counts = np.frombuffer(pairs, layout.NUMBER).reshape(-1, 2).T
-            weight = idf(len(ids), len(lengths))
-            scores[ids] += term_score(weight, counts, self._length[ids], average)
-        found = np.flatnonzero((scores > 0) & self._selected(selection))
-        return self._best(found, scores[found], limit)
-
-    def nearest(self, vector: Vector, selection: Selection, limit: int) -> list[Hit]:
-        wanted = self._selected(selection)[self._vector_ids]
-        if not wanted.any():
-            return []
-        with self._reading():
-            self._checksums.check()  # Reading a mapped file that has shrunk would kill the process.
-        # Not `@`: BLAS would start threads, which spin for longer than the product takes.
-        cosines = np.einsum("ij,j->i", self._vectors, vector)
-        return self._best(self._vector_ids[wanted], cosines[wanted], limit)
-
     def search(self, requests: Sequence[Lexical | Nearest]) -> list[list[Hit]]:
-        return [self.lexical(*r) if isinstance(r, Lexical) else self.nearest(*r) for r in requests]
+        """Requests share their scores, their selections and the passages that they decode."""
+        selected, bm25 = cache(self._selected), cache(self._bm25)
+        cosines: dict[int, Vector] = {}
+        rankings = []
+        for request in requests:
+            chosen = selected(request.selection)
+            if isinstance(request, Lexical):
+                scores = bm25(tuple(request.terms), request.selection.corpus)
+                found = np.flatnonzero((scores > 0) & chosen)
+                rankings.append(_best(found, scores[found], request.limit))
+            elif (wanted := chosen[self._vector_ids]).any():
+                if (key := id(request.vector)) not in cosines:
+                    cosines[key] = self._cosines(request.vector)
+                rankings.append(
+                    _best(self._vector_ids[wanted], cosines[key][wanted], request.limit)
+                )
+            else:
+                rankings.append({})
+        rows = self._rows(
+            "SELECT * FROM chunks WHERE id IN (SELECT value FROM json_each(?))",
+            json.dumps(list(set[int]().union(*rankings))),
+        )
+        with self._reading():
+            passages = {row[0]: layout.passage_from_row(row) for row in rows}
+            return [[Hit(passages[n], score) for n, score in each.items()] for each in rankings]
 
     def holds(self, term: str, corpus: Corpus) -> bool:
         return bool(
@@ -135,19 +133,29 @@ class EmbeddedSnapshot:
         found[json.loads(ids)] = True
         return found
 
-    def _best(self, ids: NDArray[Any], scores: NDArray[Any], limit: int) -> list[Hit]:
-        if len(scores) > limit:
-            contenders = scores >= np.partition(scores, -limit)[-limit]
-            ids, scores = ids[contenders], scores[contenders]
-        order = np.argsort(-scores, kind="stable")[:limit]
-        best = dict(zip(ids[order].tolist(), scores[order].tolist(), strict=True))
-        rows = self._rows(
-            "SELECT * FROM chunks WHERE id IN (SELECT value FROM json_each(?))",
-            json.dumps(list(best)),
+    def _bm25(self, terms: tuple[str, ...], corpus: Corpus) -> NDArray[np.float64]:
+        postings = self._rows(
+            "SELECT pairs FROM postings WHERE corpus = ? "
+            "AND term IN (SELECT value FROM json_each(?))",
+            corpus,
+            json.dumps(terms),
         )
+        if not postings:
+            return np.zeros(len(self._length))
+        lengths = self._length[self._corpus == layout.CORPUS_CODES[corpus]]
+        holders = [len(pairs) // _PAIR_BYTES for (pairs,) in postings]
+        weights = np.repeat([idf(number, len(lengths)) for number in holders], holders)
+        every = np.frombuffer(b"".join(pairs for (pairs,) in postings), layout.NUMBER)
+        ids, counts = every.reshape(-1, 2).T
+        scores = weights * term_score(1, counts, self._length[ids], lengths.mean())
+        return np.asarray(np.bincount(ids, scores, len(self._length)), np.float64)
+
+    def _cosines(self, vector: Vector) -> Vector:
         with self._reading():
-            passages = {row[0]: layout.passage_from_row(row) for row in rows}
-            return [Hit(passages[number], score) for number, score in best.items()]
+            self._checksums.check()  # Reading a mapped file that has shrunk would kill the process.
+        # Not `@`: BLAS would start threads, which spin for longer than the product takes.
+        cosines: Vector = np.einsum("ij,j->i", self._vectors, vector)
+        return cosines
 
     def _rows(self, query: str, *parameters: object) -> list[Any]:
         with self._reading(), self._lock:
@@ -164,3 +172,11 @@ class EmbeddedSnapshot:
             raise StoreUnavailable(
                 f"Cannot read snapshot {self._name}: {error.strerror}. Check the data folder."
             ) from error
+
+
+def _best(ids: NDArray[Any], scores: NDArray[Any], limit: int) -> dict[int, float]:
+    if len(scores) > limit:
+        contenders = scores >= np.partition(scores, -limit)[-limit]
+        ids, scores = ids[contenders], scores[contenders]
+    order = np.argsort(-scores, kind="stable")[:limit]
+    return dict(zip(ids[order].tolist(), scores[order].tolist(), strict=True))
