@@ -20,7 +20,7 @@ class Entry(NamedTuple):
     name: str = ""
     """A definition's name, after those of the definitions around it."""
     line: int = 0
-    """Where a definition's signature starts."""
+    """Where a definition's signature starts. 0 if it only extends what is defined elsewhere."""
 
 
 def of_headings(headings: Mapping[int, Heading], lines: int) -> list[Entry]:
@@ -43,7 +43,14 @@ def of_definitions(
             name = ".".join(filter(None, (around or each.owner, each.name)))
             label = " ".join(each.signature[: 4 * _LONGEST_LABEL].split()).rstrip(" :;{") or name
             label = label if len(label) <= _LONGEST_LABEL else f"{label[: _LONGEST_LABEL - 1]}…"
-            yield Entry(depth, each.first + 1, each.end, label, name, each.line + 1)
+            yield Entry(
+                depth,
+                each.first + 1,
+                each.end,
+                label,
+                name,
+                0 if each.is_extension else each.line + 1,
+            )
             yield from of_definitions(each.children, depth + 1, name)
 
 

@@ -18,6 +18,7 @@ CLEAR_LEAD = 0.5
 """If the second passage has less than this share, the first is shown alone."""
 _MOST_LISTED = 12
 _ROOM_FOR_THE_LIST = 250
+_ROOM_FOR_A_WEAK_MATCH = 3000
 _LIST_LABEL = "Further sections, for read_file:\n"
 
 Origin = Callable[[Passage], tuple[SnapshotView, Passage]]
@@ -35,6 +36,8 @@ def laid_out(
     top = f"{WEAK} {top}" if results.is_weak else top
     room = budget - len(top) - 2
     for_passages = room - (_ROOM_FOR_THE_LIST if room > 8 * _ROOM_FOR_THE_LIST else 0)
+    if results.is_weak and is_brief:  # Several phrasings seldom all miss an answer that is there.
+        for_passages = min(for_passages, _ROOM_FOR_A_WEAK_MATCH)
     packer = PassagePacker(for_passages, name_repositories=name_repositories)
     is_sure = is_brief or len(results.above(CLEAR_LEAD)) == 1
     shown = results.above(WORTH_SHOWING_WITH_PHRASINGS if is_sure else WORTH_SHOWING)

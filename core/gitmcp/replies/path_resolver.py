@@ -16,7 +16,8 @@ from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.text import globs
 from gitmcp.text.fencing import inline
 
-_GLOB = re.compile(r"[*?{\[]")
+_BEFORE, _AFTER = 20, 60
+_GLOB = re.compile(r"[*?{\[]|^!.")
 
 
 def locate(view: SnapshotView, written: str) -> str:
@@ -39,16 +40,17 @@ def matching(view: SnapshotView, pattern: str, folder: str = "") -> Glob | None:
     is_a_path = "://" in pattern or not _GLOB.search(pattern)
     if is_a_path or any(view.locate(p + pattern) is not None for p in ("", inside)):
         return None
+    positive = pattern.removeprefix("!")
     try:
         # Brackets may also be part of a name, as in `app/[id]/*.tsx`.
-        readings = pattern, re.sub(r"(?<!\\)[\[\]]", r"\\\g<0>", pattern)
-        spec = globs.compiled(["*", *readings] if pattern[0] == "!" else readings)
+        spec = globs.compiled([positive, re.sub(r"(?<!\\)[\[\]]", r"\\\g<0>", positive)])
     except ValueError as error:
         raise InvalidInput(f"path: {error}.") from None
-    own = [path for path in view.files if path.startswith(inside)]
+    own = frozenset(path for path in view.files if path.startswith(inside))
     paths = frozenset(spec.match_files(own)) or frozenset(
         inside + path for path in spec.match_files(path.removeprefix(inside) for path in own)
     )
+    paths = paths if positive == pattern else own - paths
     if not paths:
         raise FileNotFound(
             f"No file matches {inline(pattern, 120)} in {version_of(view)}{under(folder)}. "
@@ -58,9 +60,12 @@ def matching(view: SnapshotView, pattern: str, folder: str = "") -> Glob | None:
 
 
 def lines_cited(view: SnapshotView, written: str) -> tuple[int, int] | None:
-    """Those of a path that is written as replies cite it: `docs/a.md:10-20`."""
-    found = re.search(r".:([1-9][0-9]{0,8})-([1-9][0-9]{0,8})$", written.strip().strip("`"))
-    return (int(found[1]), int(found[2])) if found and view.locate(written) is None else None
+    """Those of a path as replies cite it: `a.md:10-20`, or those around `a.py:10`."""
+    found = re.search(r".:([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8}))?$", written.strip().strip("`"))
+    if not found or view.locate(written) is not None:
+        return None
+    first = int(found[1])
+    return (first, int(found[2])) if found[2] else (max(1, first - _BEFORE), first + _AFTER)
 
 
 def _readings(view: SnapshotView, written: str) -> Iterator[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 CHARACTERS_PER_TOKEN = 4
+LAST_PAGE = 100
 
 
 class Citation(NamedTuple):

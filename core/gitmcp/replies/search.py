@@ -7,7 +7,7 @@ from dataclasses import replace
 from gitmcp.embedding.base import Embedder
 from gitmcp.errors import InvalidInput, ModelUnavailable
 from gitmcp.replies.citations import opening, under, version_of
-from gitmcp.replies.docs_layout import laid_out
+from gitmcp.replies.docs_layout import WEAK, laid_out
 from gitmcp.replies.reply import Reply, clipped
 from gitmcp.replies.skipped_files import skipped_files_note, unsearched_in
 from gitmcp.replies.token_budget import PassagePacker
@@ -68,6 +68,7 @@ def code_reply(
     unsearched = unsearched_in(view, path, docs=False) if query.phrases else []
     note = skipped_files_note([entry for entry in unsearched if entry.kind is FileKind.DATA])
     top = f"{opening(view)} {note if len(note) < budget // 4 else ''}".rstrip()
+    top = f"{WEAK} {top}" if results.is_weak else top
     hits = results.above(CODE_WORTH_SHOWING)
     passages = distinct(hits)
     waiting = next(passages, None)
@@ -85,7 +86,10 @@ def code_reply(
         "hasMorePages": bool(more),
     }
     return Reply.of(
-        [top, *packer.quotes, more], paths=packer.paths, extra={"pagination": pagination}
+        [top, *packer.quotes, more],
+        paths=packer.paths,
+        extra={"pagination": pagination},
+        found=not results.is_weak,
     )
 
 

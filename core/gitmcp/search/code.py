@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from gitmcp.analysis.passage_terms import definition_term
 from gitmcp.search.query import Query
+from gitmcp.search.relevance import is_weak_code
 from gitmcp.search.results import Results, best_first, fused, selections
 from gitmcp.search.scope import Scope
 from gitmcp.snapshot import Corpus, Passage, Role
@@ -33,7 +34,8 @@ _SHORTEST_ABBREVIATION = 3
 
 def search_code(snapshot: Snapshot, queries: Sequence[Query], scope: Scope = "") -> Results:
     """The queries are phrasings of one question."""
-    return Results(fused([rank_code(code_candidates(snapshot, q, scope), q) for q in queries]))
+    rankings = [rank_code(code_candidates(snapshot, query, scope), query) for query in queries]
+    return Results(fused(rankings), is_weak_code(list(zip(rankings, queries, strict=True))))
 
 
 def code_candidates(snapshot: Snapshot, query: Query, scope: Scope = "") -> list[Hit]:

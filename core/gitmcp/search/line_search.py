@@ -1,6 +1,7 @@
 """Every line that matches, as grep would find it. The files are read, since an index of terms
 cannot prove that a line is absent."""
 
+import re
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +10,8 @@ from typing import Any, NamedTuple
 import re2  # type: ignore[import-untyped]
 
 from gitmcp.errors import InvalidInput
-from gitmcp.search.query import names_in
+from gitmcp.parsing.formats import suffix_of
+from gitmcp.parsing.grammars import GRAMMARS
 from gitmcp.search.scope import Scope, is_within
 from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.snapshot import FileEntry, FileKind, Role
@@ -19,6 +21,11 @@ SECONDS = 10
 MOST_KEPT = 10_000
 _LONGEST_LINE = 200
 _FILES_AT_ONCE = 32
+# After any keyword or owner, and before any parameters.
+_DEFINED_NAME = re.compile(
+    r"(?:(?:def|class|func|function|fn|struct|type) )?(?:\S+(?:\.|::|->|(?<=\w)#))?"
+    r"([#$]?[^\W\d][\w$]*[?!]?)(?:\(.*\))?"
+)
 
 
 class Line(NamedTuple):
@@ -41,13 +48,12 @@ class Matches:
     """The files for which no time was left."""
 
 
-def referenced_name(text: str) -> str:
+def referenced_name(view: SnapshotView, text: str) -> str:
     """`Client.send` is used as `client.send`, so only the last part can be looked for."""
-    written = text.strip("`\"' ").removesuffix("()")
-    names = names_in(written)
-    is_one_name = len(names) == 1 and written.endswith(names[0][-1])
-    is_qualified = is_one_name and (len(names[0]) > 1 or " " in written)
-    return names[0][-1] if is_qualified else written or text
+    written = text.strip("`\"' ")
+    found = _DEFINED_NAME.fullmatch(written[:_LONGEST_LINE])
+    is_a_file = "." in written and any(f"/{path}".endswith(f"/{written}") for path in view.files)
+    return found[1] if found and not is_a_file else written or text
 
 
 def word_pattern(names: Sequence[str]) -> Any:
@@ -92,8 +98,9 @@ def matching_lines(view: SnapshotView, pattern: Any, scope: Scope = "") -> Match
     return found
 
 
-def _place(entry: FileEntry) -> tuple[bool, bool, str]:
-    return entry.kind is not FileKind.CODE, entry.role is not Role.MAIN, entry.path
+def _place(entry: FileEntry) -> tuple[bool, bool, bool, str]:
+    is_source = suffix_of(entry.path) in GRAMMARS
+    return not is_source, entry.kind is not FileKind.CODE, entry.role is not Role.MAIN, entry.path
 
 
 def _texts(view: SnapshotView, entries: list[FileEntry]) -> Iterator[tuple[FileEntry, str]]:

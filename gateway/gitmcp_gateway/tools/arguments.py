@@ -1,5 +1,6 @@
 """Each tool's arguments. Every word of these schemas is paid for in each conversation."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from itertools import islice
@@ -13,10 +14,11 @@ from pydantic import (
     StringConstraints,
     TypeAdapter,
     ValidationError,
+    model_validator,
 )
 
 from gitmcp.errors import InvalidInput, describe_invalid
-from gitmcp.replies.reply import CHARACTERS_PER_TOKEN
+from gitmcp.replies.reply import CHARACTERS_PER_TOKEN, LAST_PAGE
 from gitmcp_gateway.tools.ignored_arguments import is_empty, remark_on
 
 MIN_TOKENS, MAX_TOKENS = 100, 25_000
@@ -40,7 +42,7 @@ def _as_list(given: object) -> object:
 
 
 Phrasings = Annotated[
-    list[Annotated[str, _text(0, MAX_QUERY)]],
+    list[Annotated[str, Field(max_length=MAX_QUERY)]],
     Field(max_length=MOST_PHRASINGS),
     BeforeValidator(_as_list),
 ]
@@ -134,7 +136,12 @@ class SearchArguments(RepoArguments):
     @property
     def phrasings(self) -> list[str]:
         """Those of `also` that add something."""
-        return [text for text in dict.fromkeys(self.also or ()) if text and text != self.query]
+        texts = (text if self.keeps_spaces else text.strip() for text in self.also or ())
+        return [text for text in dict.fromkeys(texts) if text and text != self.query]
+
+    @property
+    def keeps_spaces(self) -> bool:
+        return False
 
 
 class CodeSearchArguments(SearchArguments):
@@ -143,7 +150,22 @@ class CodeSearchArguments(SearchArguments):
     mode: Literal["references", "regex"] | None = Field(
         default=None, description="List every line that uses this name, or matches this regex"
     )
-    page: Annotated[int, Field(ge=1, le=100)] | None = None
+    page: Annotated[int, Field(ge=1, le=LAST_PAGE)] | None = None
+
+    @property
+    def keeps_spaces(self) -> bool:
+        """In a pattern, a space at either end has a meaning."""
+        return self.mode == "regex"
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _with_query_as_sent(cls, given: Any, validate: Callable[[Any], Self]) -> Self:
+        parsed = validate(given)
+        return (
+            parsed.model_copy(update={"query": given["query"][:MAX_QUERY]})
+            if parsed.keeps_spaces
+            else parsed
+        )
 
 
 class ReadArguments(RepoArguments, PagedArguments):

@@ -138,3 +138,12 @@ def test_a_damaged_manual_still_gives_exact_passages(path):
         lines = Lines(parsed.text)
         for passage in parsed.docs:
             assert passage.text == lines.slice(passage.first_line - 1, passage.last_line)
+
+
+def test_an_option_of_a_man_page_stays_with_its_description():
+    options = (f".HP\n--cone{n}\n.IP\n{'Stops at that cone. ' * (9 + n)}\n" for n in range(20))
+
+    passages = parse_file("kiln.1", ".TH KILN 1\n.SH OPTIONS\n" + "".join(options)).docs
+
+    assert len(passages) > 3
+    assert all(each.text.count("--cone") == each.text.count(".IP") for each in passages)

@@ -55,7 +55,10 @@ def rows_of(reply):
     return re.findall(r"^([^\n:]+):(\d+): (.*)$", reply.text, re.MULTILINE)
 
 
-@pytest.mark.parametrize("query", ["soak", "Oven.soak", "`soak()`", "def soak"])
+@pytest.mark.parametrize(
+    "query",
+    ["soak", "Oven.soak", "`soak()`", "def soak", "(*Oven).soak", "Oven#soak", "a.soak(int, b.C)"],
+)
 def test_references_give_each_use_with_its_definition_and_say_what_was_left_out(view, query):
     reply = references_reply(view, [query], 8000)
 
@@ -126,7 +129,8 @@ def test_a_search_that_runs_out_of_time_or_room_says_so(view, monkeypatch):
         ("web/[id].*", "", ["web/[id].ts"]),
         ("src/**/o*.py", "", ["src/kiln/oven.py"]),
         ("{web,tests}/*", "", ["tests/test_oven.py", "web/[id].ts"]),
-        ("!*.py", "web", ["web/[id].ts"]),
+        ("!broken", "web", ["web/[id].ts"]),
+        ("!kiln/_*", "src", ["src/kiln/oven.py"]),
         ("kiln/o*.py", "src", ["src/kiln/oven.py"]),
         ("*.py", "tests", ["tests/test_oven.py"]),
     ],
@@ -176,3 +180,37 @@ def test_the_overview_maps_packages_entry_points_and_the_names_that_the_manual_u
     within = fetch_documentation(view, 8000, folder="web").text
     assert "web/[id].ts: soak" in within
     assert "oven.py" not in within
+
+
+def test_a_files_name_is_looked_for_whole(view):
+    assert "the word `big.json`" in references_reply(view, ["big.json"], 8000).text
+
+
+@pytest.mark.parametrize(
+    ("query", "is_weak"),
+    [
+        ("soak", False),
+        ("soaking", False),
+        ("soakWithBackoff", True),
+        ("soak kafka pod shard", True),
+    ],
+)
+def test_code_search_says_when_it_found_only_parts_of_what_was_asked(view, query, is_weak):
+    reply = code_reply(view, query, 8000).text
+
+    assert reply.startswith("Weak match") is is_weak
+    assert paths_in(reply)
+
+
+def test_the_map_names_what_a_package_exports_at_its_usual_place(tmp_path):
+    files = {
+        "README.md": "Call `fire()` with a `delay`, or `cool()`.\n",
+        "src/index.ts": "export {fire} from './oven';\n// Not exported: delay\n",
+        "src/oven.ts": "export function fire() {}\nexport function delay() {}\n",
+        "kiln/aio/damper.py": "async def cool(): ...\n",
+        "kiln/damper.py": "def cool(): ...\n",
+    }
+
+    names = fetch_documentation(index_files(files, tmp_path), 8000).text.partition("names:\n")[2]
+
+    assert names.startswith("kiln/damper.py: cool\nsrc/oven.ts: fire\n```")

@@ -89,3 +89,14 @@ def test_a_folders_endpoint_keeps_globs_and_line_searches_to_its_folder(server):
 def test_read_file_outlines_a_file_and_still_lists_a_folder(kiln):
     assert "\n1-2 def soak()\n5-6 def hold()\n" in kiln.read("src/oven.py", outline=True).text
     assert "oven.py (6 lines)" in kiln.read("src", outline=True).text
+
+
+def test_a_patterns_spaces_are_kept(kiln):
+    for arguments in {"query": "  soak"}, {"query": "absent", "also": ["  soak"]}:
+        assert "Lines with a match: 1," in kiln.search_code(**arguments, mode="regex").text
+
+
+def test_a_line_of_a_reply_opens_with_what_is_around_it(kiln):
+    [quote] = quotes_in(kiln.read("docs/long.md:50").text)
+
+    assert quote.first == 30 < 50 < quote.last <= 110

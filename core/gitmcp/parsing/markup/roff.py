@@ -28,7 +28,7 @@ def as_read(roff: str) -> str:
 
 def outline(lines: Lines) -> Outline:
     result = Outline()
-    opened, closer = 0, ""
+    opened, closer, paragraph = 0, "", ""
     for number, line in enumerate(lines.all):
         request = _REQUEST.fullmatch(line)
         name, rest = request.groups() if request else ("", "")
@@ -48,8 +48,11 @@ def outline(lines: Lines) -> Outline:
             opened, closer = number, _VERBATIM[name]
         elif closer and name == closer:
             result.code_blocks[opened], closer = number + 1, ""
-        elif name in ("TP", "IP", "PP", "P", "LP", "It", "Pp") and not closer:
-            result.paragraphs.add(number)
+        elif name in ("TP", "HP", "IP", "PP", "P", "LP", "It", "Pp") and not closer:
+            # help2man puts an option in `.HP`, and its description in the `.IP` that follows.
+            if (paragraph, name) != ("HP", "IP"):
+                result.paragraphs.add(number)
+            paragraph = name
     # All before the first section sets up the typesetter.
     result.hidden.update(range(min(result.headings, default=0)))
     return result

@@ -8,9 +8,9 @@ from gitmcp.analysis import outlines
 from gitmcp.analysis.skip_rules import Skip
 from gitmcp.errors import InvalidInput
 from gitmcp.parsing.contents import Entry
-from gitmcp.replies.citations import opening, under, version_of
+from gitmcp.replies.citations import CONVERTED, opening, under, version_of
 from gitmcp.replies.paging import too_small
-from gitmcp.replies.reply import Reply, clipped
+from gitmcp.replies.reply import LAST_PAGE, Reply, clipped
 from gitmcp.replies.skipped_files import unsearched_under
 from gitmcp.search import line_search
 from gitmcp.search.line_search import Line, Matches, matching_lines
@@ -21,13 +21,14 @@ from gitmcp.text.fencing import fenced, listed, one_line
 
 _ROOM_FOR_THE_REST = 50
 """For the fence, and the note on the next page."""
+_NOT_AS_IN_GREP = r"\|", r"\<", r"\n"
 _WITHOUT_TEXT = Skip.BINARY, Skip.BROKEN_LINK
 
 
 def references_reply(
     view: SnapshotView, queries: Sequence[str], budget: int, page: int = 1, scope: Scope = ""
 ) -> Reply:
-    names = list(dict.fromkeys(map(line_search.referenced_name, queries)))
+    names = list(dict.fromkeys(line_search.referenced_name(view, query) for query in queries))
     found = matching_lines(view, line_search.word_pattern(names), scope)
     what = f"the word {listed(names, len(names), 40)}"
     return _reply(view, found, what, _with_definition(view, names), budget, page, scope)
@@ -37,7 +38,11 @@ def regex_reply(
     view: SnapshotView, patterns: Sequence[str], budget: int, page: int = 1, scope: Scope = ""
 ) -> Reply:
     found = matching_lines(view, line_search.regex_pattern(patterns), scope)
-    return _reply(view, found, "a match", lambda line: line.text, budget, page, scope)
+    is_greps = not found.total and any(mark in "".join(patterns) for mark in _NOT_AS_IN_GREP)
+    what = (
+        "a match (in RE2, write | and \\b; a match lies within one line)" if is_greps else "a match"
+    )
+    return _reply(view, found, what, lambda line: line.text, budget, page, scope)
 
 
 def _reply(
@@ -65,19 +70,20 @@ def _reply(
     for number in range(1, page + 1):
         if end == len(found.lines):
             raise InvalidInput(f"page: this search has {number - 1} page(s).")
-        start, rows = end, _rows(found.lines[end:], describe, room)
+        start, rows = end, _rows(view, found.lines[end:], describe, room)
         if not rows:
             raise too_small(budget)
         end += len(rows)
     more = ""
+    has_next = end < len(found.lines) and page < LAST_PAGE
     if end < found.total:
-        onward = f"page={page + 1}" if end < len(found.lines) else "a narrower path"
+        onward = f"page={page + 1}" if has_next else "a narrower path"
         more = f"{found.total - end:,} more with {onward}."
     pagination = {
         "totalCount": found.total,
         "currentPage": page,
         "perPage": len(rows),
-        "hasMorePages": end < len(found.lines),
+        "hasMorePages": has_next,
     }
     return Reply.of(
         [top, fenced("\n".join(rows)), more],
@@ -88,11 +94,14 @@ def _reply(
     )
 
 
-def _rows(lines: Sequence[Line], describe: Callable[[Line], str], room: int) -> list[str]:
+def _rows(
+    view: SnapshotView, lines: Sequence[Line], describe: Callable[[Line], str], room: int
+) -> list[str]:
     rows: list[str] = []
     fence = 0
     for line in lines:
-        row = f"{one_line(line.path, 1000)}:{line.number}: {describe(line)}"
+        mark = f"[{CONVERTED}] " if view.is_converted(line.path) else ""
+        row = f"{one_line(line.path, 1000)}:{line.number}: {mark}{describe(line)}"
         fence = max(fence, 2 * row.count("`"))  # At most, it lengthens both fences by that.
         if (room := room - len(row) - 1) < fence:
             break
