@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from collections.abc import Mapping
 from pathlib import Path
 from statistics import median
 
@@ -18,6 +19,7 @@ _RUNS = 5
 def released_server(space: Workspace) -> type[GitMcp]:
     class Released(GitMcp):
         program = _installed(space)
+        variables: Mapping[str, str] = {"PYTHONPATH": ""}  # Or it could import this checkout.
 
     return Released
 

@@ -93,11 +93,13 @@ class HttpServer:
 
 class GitMcp(HttpServer):
     program = Path(sys.executable).with_name("gitmcp")
+    variables: Mapping[str, str] = {}
 
     def __init__(self, sources: Mapping[str, Path], data: Path, **settings: str) -> None:
         named = [f"{repository}={folder}" for repository, folder in sources.items()]
         command = [self.program, "serve", *named, "--data-dir", data]
-        super().__init__(command, {f"GITMCP_{k.upper()}": v for k, v in settings.items()})
+        given = {f"GITMCP_{name.upper()}": value for name, value in settings.items()}
+        super().__init__(command, {**self.variables, **given})
         self.peak_megabytes = 0.0
 
     def search(
