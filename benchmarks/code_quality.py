@@ -3,7 +3,10 @@
 import json
 import math
 import re
+from collections.abc import Iterator
+from pathlib import Path
 from statistics import mean
+from tempfile import mkdtemp
 from typing import Any
 
 from benchmarks.report import Report
@@ -11,38 +14,54 @@ from benchmarks.serving import GitMcp
 from benchmarks.workspace import Workspace
 
 # The commit that the labels were made at, and the folder that semble searches.
-REPOSITORIES = {
+_TUNED_ON = {
     "pallets/flask": ("258d68b6ff5e2244386540f48b48bab90d6ab827", "src/flask"),
     "colinhacks/zod": ("c7805073fef5b6b8857307c3d4b3597a70613bc2", "packages/zod/src"),
     "psf/requests": ("ef439eb779c1eba7cbdeeeb302b11e1e061b4b7d", "src/requests"),
     "expressjs/express": ("8e022edc9185f540a3fcecaf5e56b850d919cdac", "lib"),
     "gin-gonic/gin": ("d3ffc9985281dcf4d3bef604cce4e662b1a327a6", ""),
 }
+_HELD_OUT = {
+    "go-chi/chi": ("a54874f0e2f12647a19e82ee70dfa8185014100c", ""),
+    "rack/rack": ("ca8a404704ed043797c4f9d482c97d722c0dc719", "lib/rack"),
+    "Seldaek/monolog": ("68b974809baff3f071893de61447212e9e688ee7", "src/Monolog"),
+    "Kludex/starlette": ("1894d0d89badf43bc8bfe03ed221a8b2e100b2ab", "starlette"),
+    "reduxjs/redux": ("aaa04ae8402ba2caba55a9c75bfa8d3df6c78f8c", "src"),
+}
+"""No change may be chosen by its effect on these."""
 _CITATION = re.compile(r"^`([^`\n]+):(\d+)-(\d+)` @\w+", re.MULTILINE)
 _DEPTH = 10
 _TOKENS_FOR_TEN_PASSAGES = 8000
-_TARGET = 0.85
+_TARGET = 0.88
 
 
 def measure(space: Workspace, report: Report) -> None:
     labels = space.labels or space.clone("MinishLab/semble") / "benchmarks/annotations"
-    sources = {name: space.checkout(name, commit) for name, (commit, _) in REPOSITORIES.items()}
-    rows = []
-    with GitMcp(sources, space.scratch / "code", model="none") as server:
-        server.wait_until(state="ready")
-        for name, (_, root) in REPOSITORIES.items():
-            tasks = json.loads((labels / f"{name.partition('/')[2]}.json").read_bytes())
-            scores = [mean(_ndcg(server, name, path, t) for t in tasks) for path in (root, "")]
-            rows.append((name, len(tasks), *scores))
-    _, counts, rooted, whole = zip(*rows, strict=True)
-    rows.append(("**Mean**", sum(counts), mean(rooted), mean(whole)))
+    rows, means = [], {}
+    for group, repositories in ("Held out", _HELD_OUT), ("Tuned on", _TUNED_ON):
+        own = list(_scores(space, labels, repositories))
+        _, counts, rooted, whole = zip(*own, strict=True)
+        rows += [*own, (f"**{group}**", sum(counts), mean(rooted), mean(whole))]
+        means[group] = mean(rooted)
     report.table(
         "Code search",
         ("Repository", "Queries", "NDCG@10 in the labelled folder", "In the whole repository"),
         [(name, count, *(f"{score:.3f}" for score in scores)) for name, count, *scores in rows],
     )
-    figure = mean(rooted)
+    figure = means["Held out"]
     report.target("Code search, NDCG@10", str(_TARGET), f"{figure:.3f}", met=figure >= _TARGET)
+
+
+def _scores(
+    space: Workspace, labels: Path, repositories: dict[str, tuple[str, str]]
+) -> Iterator[tuple[Any, ...]]:
+    sources = {name: space.bare(name, commit) for name, (commit, _) in repositories.items()}
+    with GitMcp(sources, Path(mkdtemp(dir=space.scratch)), model="none") as server:
+        server.wait_until(state="ready")
+        for name, (_, root) in repositories.items():
+            tasks = json.loads((labels / f"{name.partition('/')[2]}.json").read_bytes())
+            scores = [mean(_ndcg(server, name, path, t) for t in tasks) for path in (root, "")]
+            yield name, len(tasks), *scores
 
 
 def _ndcg(server: GitMcp, repository: str, path: str, task: dict[str, Any]) -> float:
