@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from gitmcp.snapshot import Corpus, FileEntry, IndexedPassage, Manifest, Passage, Role, Vector
+from gitmcp.stores.term_filter import TermFilter
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,6 +111,11 @@ class Store(Protocol):
 
     def names(self) -> list[str]:
         """Every snapshot, finished or not, without waking any."""
+
+    def filters(self, names: Sequence[str], corpus: Corpus) -> dict[str, TermFilter]:
+        """The snapshots' term filters, without waking any. One that is absent or damaged is left
+        out, which says nothing about its snapshot: earlier releases wrote none.
+        """
 
     def delete(self, name: str) -> None:
         """Remove a snapshot, finished or not. An absent one is no error."""

@@ -14,6 +14,7 @@ from gitmcp.errors import NewerFormat, SnapshotMissing, StoreUnavailable
 from gitmcp.snapshot import Corpus, FileEntry, FileKind, IndexedPassage, Manifest, Passage, Role
 from gitmcp.stores.base import Lexical, Nearest, Selection
 from gitmcp.stores.embedded import EmbeddedStore
+from gitmcp.stores.term_filter import probe
 from gitmcp.stores.weaviate import WeaviateStore
 from standins.weaviate import WeaviateDouble
 from support.weaviate_server import any_server, needs_server
@@ -354,3 +355,37 @@ def test_a_limit_may_exceed_a_thousand(store):
     assert ids(snapshot.lexical(["x"], DOCS, 20_000)) == list(range(1100))
     assert sorted(ids(snapshot.nearest(unit(1, 0), DOCS, 20_000))) == list(range(1100))
     assert len(snapshot.vectors()) == 1100
+
+
+def held_by(found, *terms):
+    return [bool(bits) for bits in probe(found.table, np.zeros(1, np.int64), terms)[0]]
+
+
+def test_a_filter_holds_the_terms_of_its_own_corpus(store):
+    passages = [passage(0, "alpha größe"), passage(1, "beta", corpus=Corpus.CODE)]
+    name = write(store, passages, languages=("de", "en")).manifest.name
+    empty = write(store).manifest.name
+    store.deactivate(name)
+
+    docs, code = (store.filters([name, empty, "absent", "../odd"], corpus) for corpus in Corpus)
+
+    assert docs.keys() == code.keys() == {name, empty}
+    assert held_by(docs[name], "alpha", "größe", "beta") == [True, True, False]
+    assert held_by(code[name], "alpha", "größe", "beta") == [False, False, True]
+    assert held_by(docs[empty], "alpha") == [False]
+    assert (docs[name].passages, docs[name].languages) == (1, ("de", "en"))
+
+
+def test_a_filter_lasts_as_long_as_its_snapshot_however_large(store):
+    assert store.filters(["absent"], Corpus.DOCS) == store.filters([], Corpus.DOCS) == {}
+    unfinished = secrets.token_hex(8)
+    store.create(unfinished).add_passages([passage(0, "alpha")])
+    terms = [f"t{number}" for number in range(80_000)]
+    large = write(store, [passage(0, " ".join(terms))]).manifest.name
+    small = write(store, [passage(0, "alpha")]).manifest.name
+    names = [unfinished, large, small]
+    assert all(held_by(store.filters(names, Corpus.DOCS)[large], *terms))
+
+    store.delete(large)
+
+    assert [list(store.filters(names, corpus)) for corpus in Corpus] == [[small], [small]]

@@ -13,7 +13,9 @@ class Access:
     """None turns the admin list off, which lets every user do everything."""
     readers: frozenset[str] = frozenset()
     unlisting: frozenset[str] = frozenset()
-    """Users whose RBAC role lacks `read_tenants`. No more of RBAC is modelled."""
+    """Users whose RBAC role lacks `read_tenants`."""
+    undeleting: frozenset[str] = frozenset()
+    """Those whose role lacks `delete_data`. No more of RBAC is modelled."""
 
     @classmethod
     def with_keys(cls, *, admin, reader):
@@ -35,6 +37,10 @@ class Access:
 
     def _is_known(self, user):
         return user in self.admins or user in self.readers
+
+    def authorize_deleting(self, user):
+        if user in self.undeleting:
+            raise Forbidden(f"rbac: authorization, forbidden action: user '{user}'")
 
     def authorize(self, user, *, write):
         if self.admins is None or user in self.admins or (user in self.readers and not write):

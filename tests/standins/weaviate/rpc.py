@@ -8,7 +8,14 @@ import numpy as np
 
 from standins.weaviate.refusals import NotModelled, Refusal, only_fields
 from standins.weaviate.shard import Shard
-from weaviate.proto.v1 import base_pb2, batch_pb2, search_get_pb2, tenants_pb2, weaviate_pb2_grpc
+from weaviate.proto.v1 import (
+    base_pb2,
+    batch_delete_pb2,
+    batch_pb2,
+    search_get_pb2,
+    tenants_pb2,
+    weaviate_pb2_grpc,
+)
 
 DEFAULT_LIMIT = 10
 
@@ -41,6 +48,20 @@ class RpcService(weaviate_pb2_grpc.WeaviateServicer):
                 except Refusal as refusal:
                     reply.errors.add(index=index, error=str(refusal))
             return reply
+
+    def BatchDelete(self, request, context):
+        with self._serving("BatchDelete", context) as user:
+            self._cluster.access.authorize(user, write=True)
+            self._cluster.access.authorize_deleting(user)
+            only_fields(request, "collection", "tenant", "filters", "consistency_level")
+            collection = self._cluster.searched(request.collection)
+            shard = self._cluster.shard(collection, request.tenant, _level(request, "QUORUM"))
+            found = shard.matching(request.filters)
+            if shard.read_only:
+                return batch_delete_pb2.BatchDeleteReply(matches=len(found), failed=len(found))
+            for uuid in found:
+                shard.remove(uuid)
+            return batch_delete_pb2.BatchDeleteReply(matches=len(found), successful=len(found))
 
     def Search(self, request, context):
         with self._serving("Search", context) as user:

@@ -10,6 +10,8 @@ MANIFEST = "manifest.json"
 DATABASE = "content.sqlite"
 VECTORS = "vectors.f32"
 CHECKSUMS = "checksums.json"
+FILTERS = {Corpus.DOCS: "docs.filter", Corpus.CODE: "code.filter"}
+"""Outside the checksums: the first release compares their whole list, and a filter may be lost."""
 UNFINISHED = ".partial"
 
 SCHEMA = """

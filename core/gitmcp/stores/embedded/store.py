@@ -2,13 +2,16 @@
 
 import re
 import shutil
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from gitmcp.errors import SnapshotMissing, StoreUnavailable
+from gitmcp.snapshot import Corpus
 from gitmcp.stores.embedded import layout
 from gitmcp.stores.embedded.reader import EmbeddedSnapshot
 from gitmcp.stores.embedded.writer import EmbeddedWriter
+from gitmcp.stores.term_filter import TermFilter
 
 
 class EmbeddedStore:
@@ -31,6 +34,15 @@ class EmbeddedStore:
         except OSError as error:
             raise self._unavailable(error) from error
         return sorted(filter(_is_name, found))
+
+    def filters(self, names: Sequence[str], corpus: Corpus) -> dict[str, TermFilter]:
+        found = {}
+        for name in filter(_is_name, names):
+            with suppress(OSError):
+                stored = (self._folder / name / layout.FILTERS[corpus]).read_bytes()
+                if parsed := TermFilter.parse(stored):
+                    found[name] = parsed
+        return found
 
     def delete(self, name: str) -> None:
         finished = self._path(name)

@@ -16,6 +16,7 @@ from gitmcp.errors import StoreUnavailable
 from gitmcp.snapshot import Corpus, FileEntry, IndexedPassage, Manifest
 from gitmcp.stores.embedded import layout
 from gitmcp.stores.embedded.integrity import write_checksums
+from gitmcp.stores.term_filter import TermFilterBuilder
 
 
 class EmbeddedWriter:
@@ -28,6 +29,7 @@ class EmbeddedWriter:
             corpus: defaultdict(lambda: array("I")) for corpus in Corpus
         }
         self._columns = {name: array("I") for name in ("corpus", "role", "length", "vector_id")}
+        self._filters = {corpus: TermFilterBuilder() for corpus in Corpus}
         with self._writing():
             self._folder.mkdir(parents=True)
             (self._folder / layout.VECTORS).touch()
@@ -51,6 +53,7 @@ class EmbeddedWriter:
             self._columns["corpus"].append(layout.CORPUS_CODES[passage.corpus])
             self._columns["role"].append(layout.ROLE_CODES[passage.role])
             self._columns["length"].append(len(indexed.terms))
+            self._filters[passage.corpus].add(indexed.terms)
             postings = self._postings[passage.corpus]
             for term, count in Counter(indexed.terms).items():
                 postings[term].fromlist([passage.id, count])
@@ -79,6 +82,9 @@ class EmbeddedWriter:
             )
             self._database.commit()
             self._database.close()
+            for corpus, builder in self._filters.items():
+                packed = builder.finish(manifest.languages).dump()
+                (self._folder / layout.FILTERS[corpus]).write_bytes(packed)
             (self._folder / layout.MANIFEST).write_text(manifest.model_dump_json(), "utf-8")
             write_checksums(self._folder)
             for path in (*self._folder.iterdir(), self._folder):

@@ -29,7 +29,7 @@ from gitmcp.snapshot import (
 COLLECTION = f"GitMcpSnapshotsV{FORMAT}"
 VECTOR = "default"
 CANARY = "disk-canary"
-"""The one tenant that is no snapshot."""
+"""The one tenant that is no snapshot. It also holds the term filters."""
 
 TERMS = {Corpus.DOCS: "docs_terms", Corpus.CODE: "code_terms"}
 CORPUS, ROLE, SCOPES, PASSAGE, VECTOR_KEY = "corpus", "role", "scopes", "chunk", "vector_key"
@@ -73,6 +73,10 @@ def file_blob(path: str) -> str:
 
 def vocabulary_blob(corpus: Corpus, page: int) -> str:
     return f"vocabulary/{corpus}/{page}"
+
+
+def filter_blob(snapshot: str, corpus: Corpus) -> str:
+    return f"filter/{snapshot}/{corpus}"
 
 
 def part_id(blob: str, part: int) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from weaviate.proto.v1 import base_pb2, batch_pb2, search_get_pb2
+from weaviate.proto.v1 import base_pb2, batch_delete_pb2, batch_pb2, search_get_pb2
 
 from gitmcp.snapshot import Vector
 from gitmcp.stores.weaviate import layout
@@ -87,6 +87,15 @@ def batch_request(tenant: str, records: Iterable[layout.Record]) -> batch_pb2.Ba
         if record.vector is not None:
             added.vectors.add(name=layout.VECTOR, **_packed(record.vector))
     return request
+
+
+def delete_request(tenant: str, scope: str) -> batch_delete_pb2.BatchDeleteRequest:
+    return batch_delete_pb2.BatchDeleteRequest(
+        collection=layout.COLLECTION,
+        tenant=tenant,
+        filters=equal(layout.SCOPES, scope),
+        consistency_level=base_pb2.CONSISTENCY_LEVEL_ALL,
+    )
 
 
 def properties_of(found: SearchResult) -> Any:

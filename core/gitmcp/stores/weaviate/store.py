@@ -1,14 +1,18 @@
 """The collection of snapshots."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from gitmcp.errors import SnapshotMissing, StoreUnavailable
+from gitmcp.snapshot import Corpus
+from gitmcp.stores.term_filter import TermFilter
 from gitmcp.stores.weaviate import layout
 from gitmcp.stores.weaviate.client import Connector
 from gitmcp.stores.weaviate.collection import Collection
 from gitmcp.stores.weaviate.connection import Connection
 from gitmcp.stores.weaviate.failures import Absent
+from gitmcp.stores.weaviate.filters import SharedFilters
 from gitmcp.stores.weaviate.reader import WeaviateSnapshot
 from gitmcp.stores.weaviate.tenant import TenantClient
 from gitmcp.stores.weaviate.writer import WeaviateWriter
@@ -29,6 +33,7 @@ class WeaviateStore:
     ) -> None:
         self._connection = Connection(Connector(url, grpc_url, api_key, ca_file, timeout))
         self._collection = Collection(self._connection, replication)
+        self._filters = SharedFilters(self._collection)
 
     def create(self, name: str) -> WeaviateWriter:
         tenant = self._tenant(name)
@@ -50,7 +55,7 @@ class WeaviateStore:
             raise StoreUnavailable(
                 f"The collection {layout.COLLECTION} vanished from Weaviate. Try again."
             ) from None
-        return WeaviateWriter(tenant)
+        return WeaviateWriter(tenant, self._filters)
 
     def open(self, name: str) -> WeaviateSnapshot:
         return WeaviateSnapshot(self._tenant(name))
@@ -64,8 +69,12 @@ class WeaviateStore:
             self._collection.check_right_to_list()
         return sorted(set(tenants) - {layout.CANARY})
 
+    def filters(self, names: Sequence[str], corpus: Corpus) -> dict[str, TermFilter]:
+        return self._filters.read(names, corpus)
+
     def delete(self, name: str) -> None:
         self._collection.remove(_checked(name))
+        self._filters.remove(name)
 
     def deactivate(self, name: str) -> None:
         self._collection.deactivate(_checked(name))

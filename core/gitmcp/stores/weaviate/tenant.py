@@ -38,6 +38,10 @@ class TenantClient:
         self._run(send)
         self._collection.check_replicas(self.name)
 
+    def remove(self, scope: str) -> None:
+        request = messages.delete_request(self.name, scope)
+        self._run(lambda client: client.call("BatchDelete", request))
+
     def fetch(
         self, ids: Sequence[str], properties: list[str], per_call: int, *, vectors: bool = False
     ) -> Iterator[SearchResult]:

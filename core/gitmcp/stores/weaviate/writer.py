@@ -2,11 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 
 from gitmcp.errors import StoreUnavailable
 from gitmcp.snapshot import Corpus, FileEntry, IndexedPassage, Manifest
+from gitmcp.stores.term_filter import TermFilterBuilder
 from gitmcp.stores.weaviate import layout, vocabulary
 from gitmcp.stores.weaviate.failures import Absent
+from gitmcp.stores.weaviate.filters import SharedFilters
 from gitmcp.stores.weaviate.tenant import TenantClient
 
 _BATCH_OBJECTS = 500
@@ -17,8 +20,8 @@ _BATCH_CHARACTERS = 2_000_000
 class WeaviateWriter:
     """A `SnapshotWriter` that writes in batches, and the manifest last."""
 
-    def __init__(self, tenant: TenantClient) -> None:
-        self._tenant = tenant
+    def __init__(self, tenant: TenantClient, shared: SharedFilters) -> None:
+        self._tenant, self._shared = tenant, shared
         self._batch: list[layout.Record] = []
         self._batch_characters = 0
         self._objects = 0
@@ -26,6 +29,7 @@ class WeaviateWriter:
         self._entries: list[FileEntry] = []
         self._corpora = {corpus: layout.CorpusSummary() for corpus in Corpus}
         self._frequencies = {corpus: Counter[str]() for corpus in Corpus}
+        self._filters = {corpus: TermFilterBuilder() for corpus in Corpus}
 
     def add_file(self, entry: FileEntry, text: str | None) -> None:
         self._entries.append(entry)
@@ -39,6 +43,7 @@ class WeaviateWriter:
             counted.terms += len(indexed.terms)
             counted.vectors += indexed.vector is not None
             self._frequencies[indexed.passage.corpus].update(set(indexed.terms))
+            self._filters[indexed.passage.corpus].add(indexed.terms)
             self._add(layout.passage_record(indexed))
 
     def finish(self, manifest: Manifest) -> None:
@@ -52,6 +57,9 @@ class WeaviateWriter:
         self._add_blob(layout.SUMMARY, summary.model_dump_json().encode())
         # A batch is no transaction, so the manifest goes alone, once all else is on every replica.
         self._flush()
+        with suppress(Absent):  # The snapshot is whole without them.
+            filters = {c: each.finish(manifest.languages) for c, each in self._filters.items()}
+            self._shared.write(self._tenant.name, filters)
         self._add_blob(layout.MANIFEST, manifest.model_dump_json().encode())
         self._flush()
 
