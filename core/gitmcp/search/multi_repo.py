@@ -4,34 +4,59 @@ A store's keyword scores depend on its own snapshot: a word that is the whole su
 repository counts for least there. So candidates are scored again, on the counts of the pool.
 """
 
+import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from gitmcp.analysis.passage_terms import terms_of
 from gitmcp.search.code import code_candidates, code_terms, rank_code
 from gitmcp.search.docs import docs_candidates
 from gitmcp.search.query import Query
 from gitmcp.search.relevance import is_unrelated, is_weak
+from gitmcp.search.repo_names import Named
 from gitmcp.search.results import Results, fused
 from gitmcp.search.score_fusion import Candidates, rank_docs
 from gitmcp.search.snapshot_view import SnapshotView
-from gitmcp.snapshot import Manifest, Passage, Role, Vector
+from gitmcp.snapshot import Passage, Role, Vector
 from gitmcp.stores.base import Hit
 from gitmcp.stores.bm25 import idf, term_score
 
 _LANGUAGES_TRIED = 3
 _RESCORED = 21
+_COMPARED = 10
+_ALIKE = 0.6
+"""The share of words that two passages made from one template have in common."""
+_RIVAL, _TIED = 0.5, 0.9
+"""Of the best score."""
 
 
 class MultiRepoSearch:
     """In its results a passage's path begins with its repository, which keeps namesakes apart."""
 
-    def __init__(self, views: Sequence[SnapshotView], phrasings: Sequence[str]) -> None:
-        self._views = views
+    def __init__(
+        self, views: Sequence[SnapshotView], phrasings: Sequence[str], named: Named
+    ) -> None:
+        self._views, self._named = views, named
         languages = dict.fromkeys(code for view in views for code in view.manifest.languages)
         self._queries = [Query.parse(text, languages) for text in phrasings]
         self.origins: dict[Passage, tuple[SnapshotView, Passage]] = {}
+        self._pool: dict[tuple[SnapshotView, int], Passage] = {}
+        self._readings: dict[Passage, list[Counter[str]]] = {}
+
+    def repository_of(self, passage: Passage) -> str:
+        return self.origins[passage][0].manifest.repository
+
+    def has_variants(self, results: Results) -> bool:
+        """Whether another repository answers as well as the best, in nearly the same words."""
+        best, *others = (hit.passage for hit in results.above(_TIED))
+        return any(
+            self.repository_of(other) != self.repository_of(best)
+            and other.text != best.text
+            and _is_alike(other, [_words(best)])
+            for other in others
+        )
 
     def search_docs(self, vectors_for: Callable[[SnapshotView], Sequence[Vector]]) -> Results:
         pools = [Candidates([], []) for _ in self._queries]
@@ -52,10 +77,12 @@ class MultiRepoSearch:
             )
             for pool, query in zip(pools, self._queries, strict=True)
         ]
-        return Results(fused([rank_docs(*pair, unembedded) for pair in pairs]), is_weak(pairs))
+        hits = fused([rank_docs(*pair, unembedded) for pair in pairs])
+        return Results(self._without_look_alikes(hits), is_weak(pairs))
 
     def search_code(self) -> Results:
-        return Results(fused([self._code(query) for query in self._queries]))
+        hits = fused([self._code(query) for query in self._queries])
+        return Results(self._without_look_alikes(hits))
 
     def _code(self, query: Query) -> list[Hit]:
         passages = [
@@ -66,24 +93,53 @@ class MultiRepoSearch:
         return rank_code(self._rescored(passages, code_terms(query)), query)
 
     def _pooled(self, view: SnapshotView, passage: Passage) -> Passage:
-        pooled = replace(passage, path=f"{view.manifest.repository}/{passage.path}")
-        self.origins[pooled] = view, passage
+        if (pooled := self._pool.get((view, passage.id))) is None:
+            pooled = replace(passage, path=f"{view.manifest.repository}/{passage.path}")
+            self._pool[view, passage.id], self.origins[pooled] = pooled, (view, passage)
         return pooled
 
     def _rescored(self, passages: list[Passage], terms: list[str]) -> list[Hit]:
         if not passages:
             return []
-        counts = [_counts(self.origins[c][0].manifest, c, terms) for c in passages]
+        counts = [self._counts(passage, terms) for passage in passages]
         # Every passage outside the pool is taken to lack the terms.
         total = sum(view.manifest.chunks for view in self._views)
         holders = Counter(term for found, _ in counts for term in found)
-        weights = {term: idf(number, total) for term, number in holders.items()}
+        weights = {term: idf(holders[term], total) for term in terms}
         average = sum(length for _, length in counts) / len(counts) or 1
 
-        def score(found: dict[str, int], length: int) -> float:
-            return sum(term_score(weights[t], n, length, average) for t, n in found.items()) or 1e-9
+        def score(passage: Passage, found: dict[str, int], length: int) -> float:
+            # A passage seldom repeats the name of its repository, and is about it all the same.
+            name = self._named.get(self.repository_of(passage), frozenset()).intersection(terms)
+            own = (term_score(weights[t], found[t], length, average) for t in found.keys() - name)
+            return math.fsum(chain(own, (weights[term] for term in name))) or 1e-9
 
-        return [Hit(passage, score(*each)) for passage, each in zip(passages, counts, strict=True)]
+        return [Hit(c, score(c, *each)) for c, each in zip(passages, counts, strict=True)]
+
+    def _counts(self, pooled: Passage, terms: list[str]) -> tuple[dict[str, int], int]:
+        """A passage's language is not stored, so the one that matches best is taken."""
+        if pooled not in self._readings:
+            view, passage = self.origins[pooled]
+            tried = view.manifest.languages[: 1 if passage.text.isascii() else _LANGUAGES_TRIED]
+            self._readings[pooled] = [Counter(terms_of(passage, code)) for code in tried]
+        readings = (
+            ({term: held[term] for term in terms if term in held}, held.total())
+            for held in self._readings[pooled]
+        )
+        return max(readings, key=lambda reading: len(reading[0]))
+
+    def _without_look_alikes(self, hits: list[Hit]) -> list[Hit]:
+        """Once a named repository has answered, others' like or weak passages only mislead."""
+        own = [c for c, _ in hits[:_COMPARED] if self.repository_of(c) in self._named]
+        if not own or own[0] is not hits[0].passage:
+            return hits
+        words = [_words(passage) for passage in own]
+        return [
+            hit
+            for hit in hits
+            if self.repository_of(hit.passage) in self._named
+            or (hit.score >= _RIVAL * hits[0].score and not _is_alike(hit.passage, words))
+        ]
 
 
 def _leading(hits: list[Hit]) -> list[Passage]:
@@ -93,10 +149,10 @@ def _leading(hits: list[Hit]) -> list[Passage]:
     return main[:_RESCORED] + others[: _RESCORED // 3]
 
 
-def _counts(manifest: Manifest, passage: Passage, terms: list[str]) -> tuple[dict[str, int], int]:
-    """A passage's language is not stored, so the one that matches best is taken."""
-    readings = []
-    for language in manifest.languages[: 1 if passage.text.isascii() else _LANGUAGES_TRIED]:
-        held = Counter(terms_of(passage, language))
-        readings.append(({term: held[term] for term in terms if term in held}, held.total()))
-    return max(readings, key=lambda reading: len(reading[0]))
+def _words(passage: Passage) -> set[str]:
+    return set(passage.text.split())
+
+
+def _is_alike(passage: Passage, others: list[set[str]]) -> bool:
+    words = _words(passage)
+    return any(len(words & other) >= _ALIKE * len(words | other) for other in others)

@@ -13,6 +13,7 @@ from gitmcp.embedding.base import Embedder
 from gitmcp.errors import SnapshotMissing, StillIndexing, Unavailable
 from gitmcp.replies.reply import Reply
 from gitmcp.resources.repo import PublishedSnapshot
+from gitmcp.search.filter_cache import FilterCache
 from gitmcp.search.snapshot_cache import SnapshotCache
 from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.telemetry.tracing import span
@@ -54,6 +55,7 @@ class QueryService:
         self.backend, self._catalog, self._work_requests = backend, backend.catalog, work_requests
         self.repos = RepoResolver(backend, work_requests)
         self._snapshots = SnapshotCache(backend.store)
+        self.filters = FilterCache(backend.store)
         self._scheduler = FairScheduler()
 
     async def embedder(self, snapshots: Sequence[PublishedSnapshot]) -> Embedder | None:
@@ -97,7 +99,9 @@ class QueryService:
     def close_unpublished(self) -> None:
         """An open snapshot keeps its disk space, even once it is deleted."""
         records = self._catalog.every_repo()
-        self._snapshots.retain({s.name for record in records for s in record.snapshots})
+        published = {s.name for record in records for s in record.snapshots}
+        self._snapshots.retain(published)
+        self.filters.retain(published)
 
     async def read(self, tenant: str, compose: Callable[[], T]) -> T:
         known = self._catalog.tenants.get(tenant)

@@ -9,7 +9,9 @@ from gitmcp.errors import InvalidInput, StillIndexing
 from gitmcp.replies.multi_repo_search import multi_repo_reply
 from gitmcp.replies.reply import Reply, clipped
 from gitmcp.resources.repo import checked_repository
-from gitmcp.search.shortlist import shortlist
+from gitmcp.search.repo_names import Named, named_in
+from gitmcp.search.shortlist import Shortlist, shortlist
+from gitmcp.snapshot import Corpus
 from gitmcp_gateway.endpoints import Target
 from gitmcp_gateway.query.repo_resolver import ResolvedSnapshot
 from gitmcp_gateway.tools.arguments import Arguments, Name, SearchArguments
@@ -17,6 +19,8 @@ from gitmcp_gateway.tools.base import Call, Tool
 from gitmcp_gateway.tools.repo_tools import COMPARE, FETCH, READ_FILE, SEARCH_CODE, SEARCH_DOCS
 
 SEARCHED_AT_ONCE = 8
+_MODES_OF_ONE_REPOSITORY = "references", "regex"
+_ALSO = "Always pass also, with 2 other phrasings."
 
 
 def _generic(tool: Tool, name: str, description: str) -> Tool:
@@ -47,34 +51,35 @@ async def _search_all(
 ) -> Reply:
     if arguments.ref or arguments.path or (getattr(arguments, "page", None) or 1) > 1:
         raise InvalidInput("ref, path and page need owner and repo.")
-    queries = call.queries
+    if getattr(arguments, "mode", None) in _MODES_OF_ONE_REPOSITORY:
+        raise InvalidInput("mode needs owner and repo.")
+    queries, prefix = call.queries, f"{owner}/".lower() if owner else ""
+    phrasings = [arguments.query, *arguments.phrasings]
+    corpus = Corpus.CODE if code else Corpus.DOCS
 
     async def attempt(used: list[ResolvedSnapshot]) -> Reply:
-        records = queries.repos.visible(call.caller)
-        records = [
-            r
-            for r in records
-            if r.repository.lower().startswith(f"{owner}/".lower() if owner else "")
-        ]
-        ready = {r.repository: ResolvedSnapshot(r, r.default) for r in records if r.default}
+        visible = queries.repos.visible(call.caller)
+        records = {r.repository: r for r in visible if r.repository.lower().startswith(prefix)}
+        ready = {name: snapshot for name, r in records.items() if (snapshot := r.default)}
         if not ready:
-            if any(record.state == "indexing" for record in records):
+            if any(record.state == "indexing" for record in records.values()):
                 raise StillIndexing("Still indexing every repository here. Try again shortly.")
             return Reply(
                 "No relevant repository is served here yet. Name one with owner and repo.",
                 found=False,
             )
-        profiles = {
-            name: " ".join((name, *found.record.aliases, found.snapshot.keywords))
-            for name, found in ready.items()
-        }
-        chosen = list(ready)
-        if len(chosen) > SEARCHED_AT_ONCE:
-            chosen = await call.read(lambda: shortlist(profiles, arguments.query, SEARCHED_AT_ONCE))
-        used += [ready[name] for name in chosen]
+
+        def choose() -> tuple[Named, Shortlist]:
+            named = named_in(phrasings, {name: r.aliases for name, r in records.items()})
+            listed = shortlist(queries.filters, ready, phrasings, corpus, SEARCHED_AT_ONCE, named)
+            return named, listed
+
+        named, listed = await call.read(choose)
+        used += [ResolvedSnapshot(records[name], ready[name]) for name in listed.chosen]
         embedder = None if code else await queries.embedder([found.snapshot for found in used])
-        stale = [name for name in chosen if queries.staleness(ready[name])]
-        left_out = _left_out(chosen, stale, len(ready), len(records) - len(ready), arguments.budget)
+        stale = [found.record.repository for found in used if queries.staleness(found)]
+        notes = _left_out(listed, stale, len(ready), len(records) - len(ready))
+        left_out = clipped(f"\n\n{notes}", arguments.budget // 4) if notes else ""
 
         def compose() -> Reply:
             views = [queries.view(found.snapshot) for found in used]
@@ -86,6 +91,7 @@ async def _search_all(
                 code=code,
                 also=arguments.phrasings,
                 fill=bool(arguments.max_tokens),
+                named=named,
             )
 
         reply = await call.read(compose)
@@ -93,23 +99,31 @@ async def _search_all(
         for name in cited:
             queries.count_call(call.caller.tenant.name, name)
         call.audit.repository = ",".join(cited)
-        call.audit.commit = ",".join(ready[name].snapshot.commit for name in cited)
-        return replace(reply, text=reply.text + left_out, extra={"searchQuery": arguments.query})
+        call.audit.commit = ",".join(ready[name].commit for name in cited)
+        text = reply.text + left_out
+        # Which were opened matters only to a caller who has to look further.
+        if not reply.found and len(listed.chosen) < len(ready):
+            longer = f"{text} Searched: {', '.join(listed.chosen)}."
+            text = longer if len(longer) <= arguments.budget else text
+        return replace(reply, text=text, extra={"searchQuery": arguments.query})
 
     return await queries.with_recovery(attempt)
 
 
-def _left_out(searched: list[str], stale: list[str], ready: int, waiting: int, budget: int) -> str:
-    notes = [f"May be stale: {', '.join(stale)}."] if stale else []
+def _left_out(listed: Shortlist, stale: list[str], ready: int, waiting: int) -> str:
+    notes = []
+    if others := ready - len(listed.chosen):
+        why = f"{listed.as_likely} of which match as well" if listed.as_likely else "as less likely"
+        notes.append(
+            f"Left out {others} of {ready} repositories, {why}; name one with owner and repo."
+        )
+    if listed.unfiltered:
+        notes.append(f"Judged by a summary only: {listed.unfiltered}.")
     if waiting:
         notes.append(f"Not searched, having no index yet: {waiting}.")
-    if len(searched) < ready:
-        notes.append(
-            f"Left out {ready - len(searched)} of {ready} repositories; "
-            "name one with owner and repo. "
-            f"Searched: {', '.join(searched)}."
-        )
-    return clipped("\n\n" + " ".join(notes), budget // 4) if notes else ""
+    if stale:
+        notes.append(f"May be stale: {', '.join(stale)}.")
+    return " ".join(notes)
 
 
 GENERIC_TOOLS = (
@@ -121,12 +135,12 @@ GENERIC_TOOLS = (
     _generic(
         SEARCH_DOCS,
         "search_generic_documentation",
-        "Search a repository's current docs; without owner and repo, every repository here.",
+        f"Search a repository's current docs; without owner and repo, every one here. {_ALSO}",
     ),
     _generic(
         SEARCH_CODE,
         "search_generic_code",
-        'Search source by name, keywords or "exact text"; without owner and repo, in all.',
+        'Search source by name, keywords or "exact text"; without owner and repo, in all. ' + _ALSO,
     ),
     _generic(READ_FILE, READ_FILE.name, READ_FILE.description),
     _generic(COMPARE, COMPARE.name, COMPARE.description),

@@ -1,0 +1,60 @@
+"""Which repositories a query names."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+from gitmcp.text import tokenizer
+
+Named = Mapping[str, frozenset[str]]
+"""From a repository to the terms by which it was named."""
+
+_NAMES_REMEMBERED = 20_000
+_IN_FULL, _IN_PART = 0.999, 0.5
+"""Shares of a name's weight. A part is enough only if it fits no other repository as well."""
+
+
+def named_in(phrasings: Sequence[str], aliases: Mapping[str, Sequence[str]]) -> Named:
+    """`aliases` has every repository. A word that many names share counts for little, so `billing`
+    names `billing-service`, and `service` does not.
+    """
+    asked = [frozenset(tokenizer.terms(text)) for text in phrasings]
+    any_asked = frozenset[str]().union(*asked)
+    spellings = [
+        (repository, spelling)
+        for repository, others in aliases.items()
+        for name in (repository, *others)
+        for spelling in _spellings(name)
+    ]
+    touched = [each for each in spellings if not any_asked.isdisjoint(each[1])]
+    holders = Counter(term for _, spelling in spellings for term in spelling) if touched else {}
+
+    def weight(terms: frozenset[str]) -> float:
+        return sum(math.log(1 + len(aliases) / holders[term]) for term in terms)
+
+    shares: dict[frozenset[str], dict[str, float]] = defaultdict(dict)
+    for repository, spelling in touched:
+        for said in filter(None, {spelling & terms for terms in asked}):
+            share = weight(said) / weight(spelling)
+            shares[said][repository] = max(share, shares[said].get(repository, 0))
+    named = {
+        (repository, said)
+        for said, fitting in shares.items()
+        for repository, share in fitting.items()
+        if share >= (_IN_PART if len(fitting) == 1 else _IN_FULL)
+    }
+    # `billing-worker` does not also name `billing`.
+    longest = [(name, said) for name, said in named if not any(said < other for _, other in named)]
+    return dict(sorted(longest, key=lambda each: (each[0], sorted(each[1]))))
+
+
+@lru_cache(_NAMES_REMEMBERED)
+def _spellings(name: str) -> tuple[frozenset[str], ...]:
+    """As separate words, and as one."""
+    own = name.rpartition("/")[2]
+    words = re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", own)
+    both = (frozenset(tokenizer.terms(text)) for text in (words, tokenizer.joined(own)))
+    apart, joined = both
+    return (apart,) if apart <= joined else (apart, joined - apart)
