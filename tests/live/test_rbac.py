@@ -58,6 +58,7 @@ def read_everything(store):
     snapshot = store.open("one")
     assert snapshot.read("a.md") == "text"
     assert snapshot.read("absent.md") is None
+    assert list(store.filters(["one", "absent"], DOCS.corpus)) == ["one"]
     assert ids(snapshot.lexical(["word"], DOCS, 5)) == ids(snapshot.nearest(EAST, DOCS, 5)) == [0]
     with pytest.raises(SnapshotMissing):
         store.open("absent")
@@ -70,6 +71,7 @@ def write_everything(store):
     assert store.names() == ["one"]
     store.delete("one")
     assert store.names() == []
+    assert store.filters(["one"], DOCS.corpus) == {}
 
 
 def test_the_writing_key_needs_exactly_the_documented_permissions(server, root):
@@ -84,6 +86,14 @@ def test_the_writing_key_needs_exactly_the_documented_permissions(server, root):
         ):
             write_everything(store)
             pytest.fail(f"{lacking} is not needed")
+
+
+def test_a_key_that_may_delete_data_leaves_nothing_of_a_filter(server, root):
+    with store_with(server, root, [*documented("Admin"), "delete_data"]) as store:
+        write_everything(store)
+    part = layout.part_id(layout.filter_blob("one", DOCS.corpus), 0)
+    left = root.head(f"objects/{layout.COLLECTION}/{part}", params={"tenant": layout.CANARY})
+    assert left.status_code == 404
 
 
 def test_the_reading_key_reads_and_wakes_and_changes_nothing(server, root):

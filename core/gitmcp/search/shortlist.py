@@ -23,8 +23,9 @@ Scores = NDArray[np.float64]
 
 _MOST_TERMS = 64
 """Of one phrasing. A pasted stack trace must not take thousands of times the work."""
-_TIED = 0.999
-_BITS_OF_A_BYTE = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32)
+_PASSAGES_BEHIND = -GROUPS * np.log1p(-np.arange(GROUPS + 1) / (GROUPS + 0.5))
+"""For each number of groups that hold a term, the likely number of passages that do."""
+_BITS_OF_A_BYTE = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1)
 
 
 class Shortlist(NamedTuple):
@@ -32,8 +33,8 @@ class Shortlist(NamedTuple):
 
     chosen: list[str]
     """The likeliest first."""
-    as_likely: int = 0
-    """How many of the others hold the query's words as well as any."""
+    also_matching: int = 0
+    """How many of the others may have all of the query's words in one passage."""
     unfiltered: int = 0
     """How many were judged by their keywords alone, for want of a filter."""
 
@@ -55,20 +56,20 @@ def shortlist(
         return Shortlist(names)
     english = [term for text in phrasings for term in _terms(text, corpus, ())]
     found = filters.probe(list(snapshots.values()), corpus, english, " ".join(phrasings))
-    together, subject, surprise = np.zeros((3, len(names)))
+    # A term counts once for each phrasing that has it.
+    repeats = np.zeros(found.bits.shape[1])
     for text in phrasings:
-        bits = found.bits[:, found.columns(_terms(text, corpus, found.languages))]
-        each = _scores(bits, found.passages)
-        for total, scores in zip((together, subject, surprise), each, strict=True):
-            total += scores / (scores.max() or 1)
-    rankings = [np.argsort(-scores, kind="stable").tolist() for scores in (surprise, subject)]
+        repeats[found.columns(_terms(text, corpus, found.languages))] += 1
+    scores = _scores(found.bits, repeats, found.passages)
+    surprise, subject = (np.argsort(-each, kind="stable").tolist() for each in scores)
     # A name may be a plain word that was not meant as one, so names get only half of the places.
-    first = [row for row in rankings[1] if names[row] in named][: max(limit // 2, 1)]
-    in_turn = chain(*zip(*(ranking[:limit] for ranking in rankings), strict=True))
+    first = [row for row in subject if names[row] in named][: max(limit // 2, 1)]
+    in_turn = chain(*zip(surprise[:limit], subject[:limit], strict=True))
     rows = list(dict.fromkeys(chain(first, in_turn)))[:limit]
-    tied = (together > 0) & (together >= _TIED * together.max())
-    as_likely = 0 if first else int(tied.sum() - tied[rows].sum())
-    return Shortlist([names[row] for row in rows], as_likely, found.unfiltered)
+    own_words = found.bits[:, found.columns(_terms(phrasings[0], Corpus.DOCS, ()))]
+    matching = np.bitwise_and.reduce(own_words, axis=1).astype(bool) & own_words.any(axis=1)
+    matching[rows] = False
+    return Shortlist([names[row] for row in rows], int(matching.sum()), found.unfiltered)
 
 
 def _terms(text: str, corpus: Corpus, languages: Sequence[str]) -> list[str]:
@@ -77,19 +78,17 @@ def _terms(text: str, corpus: Corpus, languages: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(terms))[: _MOST_TERMS * (1 + len(languages))]
 
 
-def _scores(bits: NDArray[np.uint16], passages: Scores) -> tuple[Scores, Scores, Scores]:
-    """The weight of the terms in each repository's best group, and the two rankings' scores."""
+def _scores(bits: NDArray[np.uint16], repeats: Scores, passages: Scores) -> tuple[Scores, Scores]:
+    """By surprise and by subject. Each goes by a repository's best group of passages."""
     counts = np.bitwise_count(bits)
-    weights = np.log1p(len(bits) * GROUPS / (counts.sum(axis=0) + 0.5))
-    # A group may hold a term several times over, the likelier the more groups have it.
-    holders = (-GROUPS * np.log1p(-np.arange(GROUPS + 1) / (GROUPS + 0.5)))[counts].sum(axis=0)
-    rates = (holders + 0.5) / (passages.sum() + 1)
-    by_chance = -np.expm1(-np.outer(np.maximum(passages / GROUPS, 1), rates))
-    plain, surprising = np.zeros((2, len(bits), GROUPS), np.float32)
+    rarity = np.log1p(len(bits) * GROUPS / (counts.sum(axis=0) + 0.5))
+    rates = (_PASSAGES_BEHIND[counts].sum(axis=0) + 0.5) / (passages.sum() + 1)
+    group_sizes = np.maximum(passages / GROUPS, 1)
+    surprise, subject = np.zeros((2, len(bits), GROUPS))
     for term in np.flatnonzero(counts.any(axis=0)):
         rows = np.flatnonzero(bits[:, term])
-        groups = _BITS_OF_A_BYTE[bits[rows, term].view(np.uint8)].reshape(-1, GROUPS)
-        plain[rows] += groups * weights[term]
-        surprising[rows] -= groups * np.log(by_chance[rows, term, None])
-    together = plain.max(axis=1)
-    return together, together + plain.mean(axis=1), surprising.max(axis=1)
+        held = _BITS_OF_A_BYTE[bits[rows, term].view(np.uint8)].reshape(-1, GROUPS) * repeats[term]
+        by_chance = -np.expm1(-rates[term] * group_sizes[rows, None])
+        surprise[rows] -= held * np.log(by_chance)
+        subject[rows] += held * rarity[term]
+    return surprise.max(axis=1), subject.max(axis=1) + subject.mean(axis=1)

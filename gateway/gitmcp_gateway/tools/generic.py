@@ -18,7 +18,7 @@ from gitmcp_gateway.tools.arguments import Arguments, Name, SearchArguments
 from gitmcp_gateway.tools.base import Call, Tool
 from gitmcp_gateway.tools.repo_tools import COMPARE, FETCH, READ_FILE, SEARCH_CODE, SEARCH_DOCS
 
-SEARCHED_AT_ONCE = 8
+SEARCHED_AT_ONCE = 16
 _MODES_OF_ONE_REPOSITORY = "references", "regex"
 _ALSO = "Always pass also, with 2 other phrasings."
 
@@ -113,9 +113,9 @@ async def _search_all(
 def _left_out(listed: Shortlist, stale: list[str], ready: int, waiting: int) -> str:
     notes = []
     if others := ready - len(listed.chosen):
-        why = f"{listed.as_likely} of which match as well" if listed.as_likely else "as less likely"
+        rivals = f", of which {listed.also_matching} may match too" if listed.also_matching else ""
         notes.append(
-            f"Left out {others} of {ready} repositories, {why}; name one with owner and repo."
+            f"Left out {others} of {ready} repositories{rivals}; name one with owner and repo."
         )
     if listed.unfiltered:
         notes.append(f"Judged by a summary only: {listed.unfiltered}.")

@@ -1,9 +1,8 @@
 import pytest
 
 from gitmcp.embedding.factory import load_embedder
-from gitmcp.indexing.task import pointer_to
 from gitmcp.replies.multi_repo_search import multi_repo_reply
-from gitmcp.search.shortlist import shortlist
+from gitmcp.search.repo_names import named_in
 from gitmcp.settings import Settings
 from support.citations import quotes_in
 from support.snapshots import index_files
@@ -21,8 +20,8 @@ REPOS = {
 }
 
 
-def indexed(name, scratch, **settings):
-    view = index_files(REPOS[name], scratch, **settings)
+def indexed(name, scratch, files=None, **settings):
+    view = index_files(files or REPOS[name], scratch, **settings)
     view.snapshot.manifest = view.manifest.model_copy(update={"repository": name})
     return view
 
@@ -78,13 +77,6 @@ def test_a_repository_without_vectors_competes_with_one_that_has_them(
     assert "1 by keywords only" in multi_repo_reply(mixed, "hats", 8000, None, code=False).text
 
 
-def test_keywords_lead_a_query_to_its_repository(views):
-    profiles = {v.manifest.repository: pointer_to(v.manifest).keywords for v in views}
-
-    assert shortlist(profiles, "where are invoices kept", 1) == ["acme/shop"]
-    assert shortlist(profiles, "RetryPolicy", 1) == ["acme/queue"]
-
-
 def test_keywords_are_whole_words_within_600_characters(tmp_path):
     words = [f"topic{a}{b}" for a in "abcdefghij" for b in "klmnopqrst"]
     view = index_files({"guide.md": "".join(f"# {w}\n\nText.\n\n" for w in words)}, tmp_path)
@@ -93,9 +85,58 @@ def test_keywords_are_whole_words_within_600_characters(tmp_path):
     assert set(view.manifest.keywords.split()) <= set(words)
 
 
-def test_a_rare_word_decides_and_spare_places_are_filled():
-    profiles = {"a": "client http", "b": "client kafka", "c": "client http", "d": "hats"}
+@pytest.fixture(scope="module")
+def services(tmp_path_factory):
+    """Alike but for a figure, and none says its own name."""
+    runbook = "# Logs\n\nLogs go to the central cluster, where they are kept for {} days.\n"
+    files = {
+        "acme/billing": {"runbook.md": runbook.format(7), "app.py": "LOG_DAYS = 7\n"},
+        "acme/shipping": {"runbook.md": runbook.format(30), "app.py": "LOG_DAYS = 30\n"},
+        "acme/hats": {"runbook.md": "# Sizes\n\nFrom small to large.\n"},
+    }
+    return [indexed(name, tmp_path_factory.mktemp("alike"), each) for name, each in files.items()]
 
-    assert shortlist(profiles, "http or kafka client", 2) == ["b", "a"]
-    assert shortlist(profiles, "hats", 3) == ["d", "a", "b"]
-    assert shortlist({}, "hats", 3) == []
+
+def asked(views, query, *also, code=False):
+    named = named_in([query, *also], {view.manifest.repository: [] for view in views})
+    return multi_repo_reply(views, query, 8000, None, code=code, also=also, named=named)
+
+
+@pytest.mark.parametrize(("name", "other"), [("billing", "shipping"), ("shipping", "billing")])
+def test_a_named_repository_answers_and_its_look_alikes_do_not(services, name, other):
+    for reply in (
+        asked(services, f"how long does {name} keep logs"),
+        asked(services, "logs kept days", f"{name} logs", "central cluster"),
+    ):
+        assert reply.paths == (f"acme/{name}:runbook.md",)
+        assert other not in reply.text
+    assert asked(services, f"{name} LOG_DAYS", code=True).paths[0] == f"acme/{name}:app.py"
+
+
+def test_one_repositorys_figure_is_not_passed_off_as_anothers(services):
+    assert "The answer differs between repositories." in asked(services, "logs kept").text
+    assert "The best match is not from `acme/hats`." in asked(services, "hats logs kept").text
+    assert "differs" not in asked(services, "sizes").text
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("the timeout of billing", ["billing"]),
+        ("the billing worker's queue", ["billing-worker"]),
+        ("BillingWorker", ["billing-worker"]),
+        ("does ledger call shipping-service", ["ledger-service", "shipping-service"]),
+        ("which service has a worker", []),
+        ("mdbook themes", ["mdBook"]),
+        ("the till", ["tax-service"]),
+        ("acme", []),
+        ("?", []),
+    ],
+)
+def test_a_query_names_a_repository_by_the_telling_part_of_a_name_or_alias(query, expected):
+    names = "billing", "billing-worker", "mail-worker", "ledger-service", "shipping-service"
+    aliases = {f"acme/{name}": [] for name in (*names, "mdBook", "-")}
+
+    named = named_in([query], aliases | {"acme/tax-service": ["till"]})
+
+    assert list(named) == [f"acme/{name}" for name in expected]

@@ -21,6 +21,7 @@ from gitmcp.snapshot import Corpus
 from gitmcp.stores.base import Selection
 from gitmcp.stores.embedded import EmbeddedStore
 from gitmcp.stores.weaviate import WeaviateStore, layout
+from gitmcp.stores.weaviate.client import Connector
 from standins.weaviate import Access, WeaviateDouble
 from standins.weaviate.cluster import STARTING
 from standins.weaviate.refusals import Refusal
@@ -505,3 +506,55 @@ def test_a_wrong_port_is_blamed_on_the_setting_that_may_hold_it(serve):
         write(store)
     with pytest.raises(InvalidInput, match="GITMCP_WEAVIATE_URL and GITMCP_WEAVIATE_GRPC_URL"):
         WeaviateStore(server.grpc_url, grpc_url=server.grpc_url)
+
+
+@also_live
+def test_filters_are_read_with_the_reading_key_and_wake_no_snapshot(serve, connect):
+    server = serve(access=KEYS)
+    admin = connect(server, api_key="admin-secret")
+    write(admin)
+    admin.deactivate("one")
+
+    assert list(connect(server, api_key="reader-secret").filters(["one"], Corpus.DOCS)) == ["one"]
+
+    with closing(Connector(server.url, server.grpc_url, "admin-secret", None, 30).connect()) as api:
+        tenant = api.rest("GET", f"schema/{layout.COLLECTION}/tenants/one").json()
+    assert tenant["activityStatus"] == "COLD"
+
+
+def canary_of(server):
+    return server.cluster.tenants(layout.COLLECTION)[layout.CANARY]
+
+
+def test_a_damaged_filter_costs_neither_its_snapshot_nor_other_filters(serve, connect):
+    store = connect(server := serve())
+    write(store, "one"), write(store, "two")
+    damaged = layout.part_id(layout.filter_blob("one", Corpus.DOCS), 0)
+    canary_of(server).objects[damaged].properties[layout.DATA] = "AAAA"
+
+    assert list(store.filters(["one", "two"], Corpus.DOCS)) == ["two"]
+    assert store.open("one").read("a.md") == "text"
+
+
+def test_a_key_that_may_not_delete_objects_empties_a_filter_instead(serve, connect):
+    server = serve(access=replace(KEYS, undeleting=frozenset({"admin"})))
+    store = connect(server, api_key="admin-secret")
+    write(store)
+
+    store.delete("one")
+
+    assert (store.names(), store.filters(["one"], Corpus.DOCS)) == ([], {})
+
+
+def test_deleting_leaves_no_filter_behind_and_works_on_a_full_disk(serve, connect):
+    store = connect(server := serve())
+    write(store, "one")
+    before = set(canary_of(server).objects)
+    write(store, "two")
+
+    store.delete("two")
+    assert set(canary_of(server).objects) == before
+
+    with server.disk_nearly_full():
+        store.delete("one")
+    assert store.names() == []
