@@ -3,12 +3,13 @@
 import sys
 
 from benchmarks.__main__ import main
-from benchmarks.platform import fleet, large, load
+from benchmarks.platform import fleet, large, load, tenant_search
 
 SECTIONS = {
     "load": load.measure,
     "operator": fleet.measure,
     "large": large.measure,
+    "tenant": tenant_search.measure,
 }
 
 if __name__ == "__main__":

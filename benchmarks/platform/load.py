@@ -13,7 +13,7 @@ from typing import Any
 
 import aiohttp
 
-from benchmarks.platform.seeding import index_once, linked_as
+from benchmarks.platform.seeding import index_once, linked_as, publish
 from benchmarks.platform.traffic import NextCall, Tally, at_rate, flat_out
 from benchmarks.processes import megabytes
 from benchmarks.question_sets import QuestionSet, load
@@ -22,8 +22,6 @@ from benchmarks.serving import GitMcp, HttpServer
 from benchmarks.workspace import Workspace
 from gitmcp.catalog.memory import Catalog
 from gitmcp.catalog.records import RepoRecord, TenantRecord
-from gitmcp.catalog.replication import CatalogPublisher
-from gitmcp.redis.connection import RedisConnection
 from gitmcp.resources.tenant import TenantSpec
 from gitmcp_gateway.access.api_keys import digest_of
 from support.redis_server import RedisServer
@@ -58,18 +56,12 @@ def measure(space: Workspace, report: Report) -> None:
 
     with ExitStack() as stack:
         redis = stack.enter_context(RedisServer())
-        asyncio.run(_publish(catalog, redis.url))
+        asyncio.run(publish(catalog, redis.url))
         settings = {"redis_url": redis.url, "data_dir": data, "audit_log": data / "audit.log"}
         gateways = [stack.enter_context(Server(["gateway"], **settings)) for _ in range(2)]
         empty = stack.enter_context(HttpServer([sys.executable, "-m", "benchmarks.empty_tool"], {}))
         run = _Run(gateways, sets, f"http://127.0.0.1:{empty.port}/", space.scratch)
         asyncio.run(run.measure(report))
-
-
-async def _publish(catalog: Catalog, url: str) -> None:
-    redis = RedisConnection(url)
-    await CatalogPublisher(catalog, redis).flush()
-    await redis.close()
 
 
 class _Run:

@@ -5,7 +5,10 @@ import shutil
 from pathlib import Path
 
 from benchmarks.serving import GitMcp
+from gitmcp.catalog.memory import Catalog
+from gitmcp.catalog.replication import CatalogPublisher
 from gitmcp.indexing.task import pointer_to
+from gitmcp.redis.connection import RedisConnection
 from gitmcp.resources.repo import PublishedSnapshot
 from gitmcp.stores.embedded import EmbeddedStore
 
@@ -26,3 +29,9 @@ def linked_as(
         source / "snapshots" / snapshot.name, data / "snapshots" / name, copy_function=os.link
     )
     return snapshot.model_copy(update={"name": name})
+
+
+async def publish(catalog: Catalog, url: str) -> None:
+    redis = RedisConnection(url)
+    await CatalogPublisher(catalog, redis).flush()
+    await redis.close()
