@@ -8,23 +8,24 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, zip_longest
 
 from gitmcp.analysis.passage_terms import terms_of
 from gitmcp.search.code import code_candidates, code_terms, rank_code
-from gitmcp.search.docs import docs_candidates
 from gitmcp.search.query import Query
 from gitmcp.search.relevance import is_unrelated, is_weak
 from gitmcp.search.repo_names import Named
-from gitmcp.search.results import Results, fused
+from gitmcp.search.results import Results, fused, selections
 from gitmcp.search.score_fusion import Candidates, rank_docs
 from gitmcp.search.snapshot_view import SnapshotView
-from gitmcp.snapshot import Passage, Role, Vector
-from gitmcp.stores.base import Hit
+from gitmcp.snapshot import Corpus, Passage, Role, Vector
+from gitmcp.stores.base import Hit, Lexical, Nearest, Selection
 from gitmcp.stores.bm25 import idf, term_score
 
 _LANGUAGES_TRIED = 3
-_RESCORED = 21
+_RESCORED, _NEAREST = 21, 50
+"""The most candidates of one repository, by keywords and by vector."""
+_POOLED, _FEWEST = 160, 9
 _COMPARED = 10
 _ALIKE = 0.6
 """The share of words that two passages made from one template have in common."""
@@ -61,12 +62,13 @@ class MultiRepoSearch:
     def search_docs(self, vectors_for: Callable[[SnapshotView], Sequence[Vector]]) -> Results:
         pools = [Candidates([], []) for _ in self._queries]
         unembedded: set[Passage] = set()
+        terms = [query.terms for query in self._queries]
         for view in self._views:
             vectors = vectors_for(view)
-            each = docs_candidates(view.snapshot, self._queries, vectors)
+            each = self._candidates(view, Corpus.DOCS, terms, vectors)
             for found, pool in zip(each, pools, strict=True):
                 if not is_unrelated(found):
-                    own = [self._pooled(view, passage) for passage in _leading(found.lexical)]
+                    own = [self._pooled(view, passage) for passage, _ in found.lexical]
                     pool.lexical.extend(Hit(passage, 0) for passage in own)
                     unembedded.update(() if vectors else own)
                     pool.nearest.extend(Hit(self._pooled(view, c), cos) for c, cos in found.nearest)
@@ -81,16 +83,40 @@ class MultiRepoSearch:
         return Results(self._without_look_alikes(hits), is_weak(pairs))
 
     def search_code(self) -> Results:
-        hits = fused([self._code(query) for query in self._queries])
-        return Results(self._without_look_alikes(hits))
-
-    def _code(self, query: Query) -> list[Hit]:
-        passages = [
-            self._pooled(view, passage)
-            for view in self._views
-            for passage in _leading(code_candidates(view.snapshot, query))
+        plain = [query for query in self._queries if not query.phrases]
+        pools: dict[str, list[Passage]] = {query.text: [] for query in self._queries}
+        for view in self._views:
+            each = self._candidates(view, Corpus.CODE, [code_terms(query) for query in plain])
+            found = {query.text: own.lexical for query, own in zip(plain, each, strict=True)}
+            for query in self._queries:
+                if query.phrases:
+                    found[query.text] = _leading(code_candidates(view.snapshot, query))
+            for text, hits in found.items():
+                pools[text] += [self._pooled(view, passage) for passage, _ in hits]
+        rankings = [
+            rank_code(self._rescored(pools[q.text], code_terms(q)), q) for q in self._queries
         ]
-        return rank_code(self._rescored(passages, code_terms(query)), query)
+        return Results(self._without_look_alikes(fused(rankings)))
+
+    def _candidates(
+        self,
+        view: SnapshotView,
+        corpus: Corpus,
+        terms: Sequence[list[str]],
+        vectors: Sequence[Vector] = (),
+    ) -> list[Candidates]:
+        """For each phrasing, from one call to the store. More repositories give fewer each."""
+
+        def parts(most: int) -> list[tuple[Selection, int]]:
+            main = min(most, max(_POOLED // len(self._views), _FEWEST))
+            return list(selections(corpus, "", (main, main // 3)))
+
+        lexical = [Lexical(each, *part) for each in terms for part in parts(_RESCORED)]
+        nearest = [Nearest(vector, *part) for vector in vectors for part in parts(_NEAREST)]
+        found = view.snapshot.search([*lexical, *nearest])
+        both = [main + others for main, others in zip(found[::2], found[1::2], strict=True)]
+        pairs = zip_longest(both[: len(terms)], both[len(terms) :])
+        return [Candidates(by_terms, by_vector or []) for by_terms, by_vector in pairs]
 
     def _pooled(self, view: SnapshotView, passage: Passage) -> Passage:
         if (pooled := self._pool.get((view, passage.id))) is None:
@@ -142,10 +168,10 @@ class MultiRepoSearch:
         ]
 
 
-def _leading(hits: list[Hit]) -> list[Passage]:
+def _leading(hits: list[Hit]) -> list[Hit]:
     """Scoring again takes time, and one reply has room for few passages of each repository."""
-    main = [passage for passage, _ in hits if passage.role is Role.MAIN]
-    others = [passage for passage, _ in hits if passage.role is not Role.MAIN]
+    main = [hit for hit in hits if hit.passage.role is Role.MAIN]
+    others = [hit for hit in hits if hit.passage.role is not Role.MAIN]
     return main[:_RESCORED] + others[: _RESCORED // 3]
 
 

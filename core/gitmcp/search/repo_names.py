@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 
 from gitmcp.text import tokenizer
 
@@ -29,7 +30,7 @@ def named_in(phrasings: Sequence[str], aliases: Mapping[str, Sequence[str]]) -> 
         for spelling in _spellings(name)
     ]
     touched = [each for each in spellings if not any_asked.isdisjoint(each[1])]
-    holders = Counter(term for _, spelling in spellings for term in spelling) if touched else {}
+    holders = Counter(chain.from_iterable(each for _, each in spellings) if touched else ())
 
     def weight(terms: frozenset[str]) -> float:
         return sum(math.log(1 + len(aliases) / holders[term]) for term in terms)
@@ -55,6 +56,5 @@ def _spellings(name: str) -> tuple[frozenset[str], ...]:
     """As separate words, and as one."""
     own = name.rpartition("/")[2]
     words = re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", own)
-    both = (frozenset(tokenizer.terms(text)) for text in (words, tokenizer.joined(own)))
-    apart, joined = both
+    apart, joined = (frozenset(tokenizer.terms(text)) for text in (words, tokenizer.joined(own)))
     return (apart,) if apart <= joined else (apart, joined - apart)

@@ -16,10 +16,10 @@ _IDLE_SECONDS = 600
 class SnapshotCache:
     """Keeps recently used snapshots open."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, size: int = _OPEN_AT_ONCE) -> None:
         self._store = store
         self._lock = threading.Lock()
-        self._open: TTLCache[str, SnapshotView] = TTLCache(_OPEN_AT_ONCE, _IDLE_SECONDS)
+        self._open: TTLCache[str, SnapshotView] = TTLCache(size, _IDLE_SECONDS)
 
     def open(self, name: str) -> SnapshotView:
         with self._lock:

@@ -27,6 +27,7 @@ T = TypeVar("T")
 _SECONDS_FOR_THE_MODEL = 5
 _SHORTEST_WAIT = 0.01
 _SECONDS_FOR_A_NEW_POINTER = 2
+_OPEN_IN_PASSING = 64
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class QueryService:
         self.backend, self._catalog, self._work_requests = backend, backend.catalog, work_requests
         self.repos = RepoResolver(backend, work_requests)
         self._snapshots = SnapshotCache(backend.store)
+        self._in_passing = SnapshotCache(backend.store, _OPEN_IN_PASSING)
         self.filters = FilterCache(backend.store)
         self._scheduler = FairScheduler()
 
@@ -101,6 +103,7 @@ class QueryService:
         records = self._catalog.every_repo()
         published = {s.name for record in records for s in record.snapshots}
         self._snapshots.retain(published)
+        self._in_passing.retain(published)
         self.filters.retain(published)
 
     async def read(self, tenant: str, compose: Callable[[], T]) -> T:
@@ -113,6 +116,10 @@ class QueryService:
     def view(self, snapshot: PublishedSnapshot) -> SnapshotView:
         """Blocks, so it is called from within `compose`."""
         return self._snapshots.open(snapshot.name)
+
+    def view_in_passing(self, snapshot: PublishedSnapshot) -> SnapshotView:
+        """For a search of many, which would soon push every snapshot in steady use out."""
+        return self._in_passing.open(snapshot.name)
 
     def readable_views(self, snapshots: Sequence[PublishedSnapshot]) -> list[SnapshotView]:
         """Those that open. They only add a note, so one that is lost fails no call."""
@@ -137,6 +144,7 @@ class QueryService:
     async def _report_lost(self, used: list[ResolvedSnapshot]) -> None:
         for found in used:
             self._snapshots.discard(found.snapshot.name)
+            self._in_passing.discard(found.snapshot.name)
         # Of several, only those that fail again are at fault.
         lost = [found for found in used if len(used) == 1 or not await self._opens(found)]
         for found in lost:

@@ -82,7 +82,8 @@ async def _search_all(
         left_out = clipped(f"\n\n{notes}", arguments.budget // 4) if notes else ""
 
         def compose() -> Reply:
-            views = [queries.view(found.snapshot) for found in used]
+            view = queries.view_in_passing if len(used) < len(ready) else queries.view
+            views = [view(found.snapshot) for found in used]
             return multi_repo_reply(
                 views,
                 arguments.query,
