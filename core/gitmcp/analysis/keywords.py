@@ -1,4 +1,4 @@
-"""A repository in a few dozen words, by which a search of many decides whether to open it."""
+"""A repository in a few dozen words, by which a search of many judges it if it has no filter."""
 
 import re
 from collections import Counter

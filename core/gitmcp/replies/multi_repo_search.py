@@ -58,7 +58,7 @@ def multi_repo_reply(
 
 def _caution(pool: MultiRepoSearch, results: Results, named: Named) -> str:
     """So that one repository's text is not taken for another's."""
-    if pool.repository_of(results.hits[0].passage) in named:
+    if pool.is_named(results.hits[0].passage):
         return ""
     if named:
         return f"The best match is not from {listed(list(named), 2, 60)}."

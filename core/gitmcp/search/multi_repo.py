@@ -39,21 +39,23 @@ class MultiRepoSearch:
     def __init__(
         self, views: Sequence[SnapshotView], phrasings: Sequence[str], named: Named
     ) -> None:
-        self._views, self._named = views, named
+        self._views = views
+        self._named = {repository.lower(): terms for repository, terms in named.items()}
         languages = dict.fromkeys(code for view in views for code in view.manifest.languages)
         self._queries = [Query.parse(text, languages) for text in phrasings]
         self.origins: dict[Passage, tuple[SnapshotView, Passage]] = {}
         self._pool: dict[tuple[SnapshotView, int], Passage] = {}
         self._readings: dict[Passage, list[Counter[str]]] = {}
 
-    def repository_of(self, passage: Passage) -> str:
-        return self.origins[passage][0].manifest.repository
+    def is_named(self, passage: Passage) -> bool:
+        """Whether the query names its repository."""
+        return self._repository_of(passage) in self._named
 
     def has_variants(self, results: Results) -> bool:
         """Whether another repository answers as well as the best, in nearly the same words."""
         best, *others = (hit.passage for hit in results.above(_TIED))
         return any(
-            self.repository_of(other) != self.repository_of(best)
+            self._repository_of(other) != self._repository_of(best)
             and other.text != best.text
             and _is_alike(other, [_words(best)])
             for other in others
@@ -118,6 +120,9 @@ class MultiRepoSearch:
         pairs = zip_longest(both[: len(terms)], both[len(terms) :])
         return [Candidates(by_terms, by_vector or []) for by_terms, by_vector in pairs]
 
+    def _repository_of(self, passage: Passage) -> str:
+        return self.origins[passage][0].manifest.repository.lower()
+
     def _pooled(self, view: SnapshotView, passage: Passage) -> Passage:
         if (pooled := self._pool.get((view, passage.id))) is None:
             pooled = replace(passage, path=f"{view.manifest.repository}/{passage.path}")
@@ -136,7 +141,7 @@ class MultiRepoSearch:
 
         def score(passage: Passage, found: dict[str, int], length: int) -> float:
             # A passage seldom repeats the name of its repository, and is about it all the same.
-            name = self._named.get(self.repository_of(passage), frozenset()).intersection(terms)
+            name = self._named.get(self._repository_of(passage), frozenset()).intersection(terms)
             own = (term_score(weights[t], found[t], length, average) for t in found.keys() - name)
             return math.fsum(chain(own, (weights[term] for term in name))) or 1e-9
 
@@ -156,14 +161,14 @@ class MultiRepoSearch:
 
     def _without_look_alikes(self, hits: list[Hit]) -> list[Hit]:
         """Once a named repository has answered, others' like or weak passages only mislead."""
-        own = [c for c, _ in hits[:_COMPARED] if self.repository_of(c) in self._named]
+        own = [c for c, _ in hits[:_COMPARED] if self.is_named(c)]
         if not own or own[0] is not hits[0].passage:
             return hits
         words = [_words(passage) for passage in own]
         return [
             hit
             for hit in hits
-            if self.repository_of(hit.passage) in self._named
+            if self.is_named(hit.passage)
             or (hit.score >= _RIVAL * hits[0].score and not _is_alike(hit.passage, words))
         ]
 

@@ -4,8 +4,8 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
-from itertools import chain
+from functools import cache, lru_cache
+from itertools import chain, groupby
 
 from gitmcp.text import tokenizer
 
@@ -21,8 +21,8 @@ def named_in(phrasings: Sequence[str], aliases: Mapping[str, Sequence[str]]) -> 
     """`aliases` has every repository. A word that many names share counts for little, so `billing`
     names `billing-service`, and `service` does not.
     """
-    asked = [frozenset(tokenizer.terms(text)) for text in phrasings]
-    any_asked = frozenset[str]().union(*asked)
+    asked = [[frozenset(tokenizer.terms(w)) for w in tokenizer.tokens(text)] for text in phrasings]
+    any_asked = frozenset[str]().union(*chain(*asked))
     spellings = [
         (repository, spelling)
         for repository, others in aliases.items()
@@ -35,9 +35,15 @@ def named_in(phrasings: Sequence[str], aliases: Mapping[str, Sequence[str]]) -> 
     def weight(terms: frozenset[str]) -> float:
         return sum(math.log(1 + len(aliases) / holders[term]) for term in terms)
 
+    @cache
+    def runs(terms: frozenset[str]) -> set[frozenset[str]]:
+        """The words of a name stand together. Apart, they are only words."""
+        groups = (groupby((word & terms for word in words), bool) for words in asked)
+        return {frozenset[str]().union(*run) for is_name, run in chain(*groups) if is_name}
+
     shares: dict[frozenset[str], dict[str, float]] = defaultdict(dict)
     for repository, spelling in touched:
-        for said in filter(None, {spelling & terms for terms in asked}):
+        for said in runs(spelling & any_asked):
             share = weight(said) / weight(spelling)
             shares[said][repository] = max(share, shares[said].get(repository, 0))
     named = {

@@ -129,6 +129,7 @@ def test_one_repositorys_figure_is_not_passed_off_as_anothers(services):
         ("which service has a worker", []),
         ("mdbook themes", ["mdBook"]),
         ("the till", ["tax-service"]),
+        ("a worker that does billing", ["billing"]),
         ("acme", []),
         ("?", []),
     ],

@@ -123,6 +123,13 @@ def test_a_repository_that_the_caller_may_not_read_leaves_no_trace(gateway, clie
     assert "svc-39" not in limited.search("logs of svc-39").text
 
 
+def test_a_miss_names_what_was_searched(client):
+    text = client.search_code("narwhal").text
+
+    assert text.startswith("No relevant")
+    assert text.partition("Searched: ")[2].count("acme/") == SEARCHED_AT_ONCE
+
+
 @pytest.mark.parametrize("budget", [100, 150, 400])
 def test_the_notes_keep_to_the_budget(client, budget):
     for query in "logs kept", "narwhal":

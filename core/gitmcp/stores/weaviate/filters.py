@@ -14,7 +14,7 @@ from gitmcp.stores.weaviate.tenant import TenantClient
 
 
 class SharedFilters:
-    """They share the canary's tenant, which every release knows to be no snapshot."""
+    """They share the canary's tenant, whose name no release takes for one of its snapshots'."""
 
     def __init__(self, collection: Collection) -> None:
         self._tenant = TenantClient(collection, layout.CANARY)
