@@ -6,6 +6,7 @@ A real gateway reads the catalog from a real Redis. Its reply cache is off.
 import asyncio
 import os
 import time
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from statistics import median
@@ -14,6 +15,7 @@ from typing import Any
 from benchmarks.platform.company import FIRST, Company, Question
 from benchmarks.platform.seeding import publish
 from benchmarks.processes import megabytes
+from benchmarks.question_sets import QuestionSet
 from benchmarks.report import Report
 from benchmarks.workspace import Workspace
 from gitmcp.catalog.memory import Catalog
@@ -31,6 +33,7 @@ from support.server import Server
 MOST = int(os.environ.get("TENANT_REPOS", "3000"))
 _KEY = "key"
 _TIMED = 15
+_WAYS = ("alone", False), ("with `also`", True)
 _KINDS = {
     "documentation": "A fact in one service's runbook",
     "named": "A named service's own figure, in text that all share",
@@ -84,7 +87,7 @@ def _findings(company: Company, client: Client, report: Report, count: int) -> N
     rows = []
     for kind, title in _KINDS.items():
         asked = company.questions[kind]
-        for how, with_also in ("alone", False), ("with `also`", True):
+        for how, with_also in _WAYS:
             places = [_place(client, kind, each, with_also) for each in asked]
             found, first = sum(map(bool, places)), places.count(1)
             told = sum(bool(_place(client, kind, q, with_also, repo=q.repository)) for q in asked)
@@ -92,15 +95,23 @@ def _findings(company: Company, client: Client, report: Report, count: int) -> N
             if kind == "documentation" and count == FIRST:
                 measure = f"A fact in one of {count} repositories, {how}"
                 report.target(measure, "29 of 30", f"{found} of {len(asked)}", met=found >= 29)
-    wide = told = total = 0
-    for each in company.real:
-        score = each.score(lambda query: _ask(client, "documentation", query, []))
-        own = each.score(lambda q, r=each.repository: _ask(client, "documentation", q, [], repo=r))
-        wide, told = wide + score["answered"], told + own["answered"]
-        total += score["answerable"]
-    rows.append(("The real repositories' question sets, alone", total, wide, "", told))
+    for how, with_also in _WAYS:
+        wide, told = (
+            sum((_score(client, each, with_also, **more(each)) for each in company.real), Counter())
+            for more in (lambda each: {}, lambda each: {"repo": each.repository})
+        )
+        title = f"The real repositories' question sets, {how}"
+        rows.append((title, wide["answerable"], wide["answered"], "", told["answered"]))
     header = "Question", "Asked", "Found", "Found first", "Found when `repo` is given"
     report.table(f"Among {count:,} repositories", header, rows)
+
+
+def _score(client: Client, asked: QuestionSet, with_also: bool, **more: str) -> Counter[str]:
+    def ask(query: str) -> str:
+        also = asked.alternatives[query] if with_also else []
+        return _ask(client, "documentation", query, also, **more)
+
+    return asked.score(ask)
 
 
 def _place(client: Client, kind: str, question: Question, with_also: bool, **more: str) -> int:
@@ -129,7 +140,7 @@ def _cost(company: Company, gateway: Server, client: Client, report: Report, cou
     before, rows, ratios = megabytes(gateway.process.pid), [], []
     first = [seconds(kind, "the first search reads the filters", []) for kind, _ in cases]
     for kind, asked in cases:
-        for how, with_also in ("alone", False), ("with `also`", True):
+        for how, with_also in _WAYS:
             pairs = []
             for each in asked:
                 arguments = kind, each.query, each.also if with_also else []

@@ -19,7 +19,6 @@ from gitmcp_gateway.tools.base import Call, Tool
 from gitmcp_gateway.tools.repo_tools import COMPARE, FETCH, READ_FILE, SEARCH_CODE, SEARCH_DOCS
 
 SEARCHED_AT_ONCE = 16
-_MODES_OF_ONE_REPOSITORY = "references", "regex"
 _ALSO = "Always pass also, with 2 other phrasings."
 
 
@@ -51,7 +50,7 @@ async def _search_all(
 ) -> Reply:
     if arguments.ref or arguments.path or (getattr(arguments, "page", None) or 1) > 1:
         raise InvalidInput("ref, path and page need owner and repo.")
-    if getattr(arguments, "mode", None) in _MODES_OF_ONE_REPOSITORY:
+    if getattr(arguments, "mode", None):
         raise InvalidInput("mode needs owner and repo.")
     queries, prefix = call.queries, f"{owner}/".lower() if owner else ""
     phrasings = [arguments.query, *arguments.phrasings]

@@ -130,6 +130,14 @@ def test_a_miss_names_what_was_searched(client):
     assert text.partition("Searched: ")[2].count("acme/") == SEARCHED_AT_ONCE
 
 
+@pytest.mark.parametrize("mode", ["references", "regex"])
+def test_a_mode_needs_one_repository(client, mode):
+    refused = client.search_code("health", mode=mode)
+
+    assert refused.is_error
+    assert "mode needs owner and repo" in refused.text
+
+
 @pytest.mark.parametrize("budget", [100, 150, 400])
 def test_the_notes_keep_to_the_budget(client, budget):
     for query in "logs kept", "narwhal":
