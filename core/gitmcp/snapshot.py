@@ -151,7 +151,7 @@ class Manifest(BaseModel):
     skipped: dict[str, int] = {}
     warning: str = ""
     keywords: str = ""
-    """The repository's most distinctive words, by which a search of many shortlists it."""
+    """Its most distinctive words, by which a search of many judges it if it has no filter."""
 
     @property
     def semantic(self) -> bool:

@@ -129,6 +129,9 @@ def test_files_come_back_exactly(store):
     for entry, text in files:
         assert snapshot.read(entry.path) == text
     assert snapshot.read("absent.md") is None
+    texts = {entry.path: text for entry, text in files if text is not None}
+    assert snapshot.read_many(["absent.md", "logo.png", *texts]) == texts
+    assert snapshot.read_many([]) == {}
 
 
 def test_a_passage_comes_back_exactly(store):
@@ -180,6 +183,7 @@ def test_a_selection_narrows_both_kinds_of_search(store):
         (Selection(Corpus.DOCS, path="packages/a"), [0, 1]),
         (Selection(Corpus.DOCS, path="packages/a/x.md"), [0]),
         (Selection(Corpus.DOCS, path="packages/*"), []),
+        (Selection(Corpus.DOCS, among=("packages/a/x.md", "Packages/a/x.md", "absent")), [0, 4]),
         (Selection(Corpus.DOCS, frozenset({Role.TEST})), [1]),
     ]:
         assert sorted(ids(snapshot.lexical(["word"], selection, 10))) == expected
