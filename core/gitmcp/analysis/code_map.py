@@ -19,7 +19,7 @@ CODE_MAP_PATH = f"{RESERVED}code-map.json"
 _MOST_MANIFESTS, _MOST_NAMES = 200, 500
 _PROGRAM = re.compile(r"(^|/)(__main__\.py|main\.(go|rs|dart|swift|c|cpp))$|/bin/\w+\.rs$")
 # In a code span, after a dot, called, or in mixed case: so not as an ordinary word.
-_MENTION = re.compile(r"(?<=[`.])\w++|\b\w++(?=\()|\b[A-Za-z]+[a-z][A-Z]\w*+")
+_MENTION = re.compile(r"\b(?:(?<=[`.])\w++|[A-Z]*+[a-z]++[A-Z]\w*+|\w++(?=\())")
 _SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 _INDEX = re.compile(r"(^|/)(src|source|lib)/index\.[cm]?[jt]sx?$")
 _EXPORT = re.compile(r"^export\s++(?:(?:type\s++)?\{[^{}]*+\}|[^\n=(]*+)", re.MULTILINE)

@@ -13,10 +13,11 @@ from gitmcp.snapshot import Corpus, FileEntry, FileKind, Passage
 from gitmcp.text.lines import Lines
 
 _TEXTS_KEPT = 64
+_CHARACTERS_KEPT = 8_000_000
 
 
 class ReadFiles:
-    """Keeps no file's text, since few are included: one that is gets read a second time."""
+    """Keeps a small repository's text. In a large one, an included file is read a second time."""
 
     def __init__(self, reader: IncrementalReader) -> None:
         self.entries: dict[str, FileEntry] = {}
@@ -27,6 +28,8 @@ class ReadFiles:
         self._reader = reader
         self._directives: dict[str, list[Directive]] = {}
         self._hashes: dict[str, int] = {}
+        self._texts: dict[str, str] = {}
+        self._room = _CHARACTERS_KEPT
 
     def add(self, file: ReadFile) -> None:
         path = file.entry.path
@@ -35,6 +38,8 @@ class ReadFiles:
             return
         made = file.analysis
         self._hashes[path] = hash(file.text)
+        if file.text is not None and len(file.text) <= self._room:
+            self._texts[path], self._room = file.text, self._room - len(file.text)
         docs = [each for each in made.passages if each.passage.corpus is Corpus.DOCS]
         if docs or made.directives:
             self.analysed_docs[path], self._directives[path] = docs, made.directives
@@ -59,6 +64,8 @@ class ReadFiles:
             raise Unresolved(entry.skip_reason, path)
         if entry.kind is FileKind.CONVERTED:
             raise Unresolved(Cause.CONVERTED, path)
+        if path in self._texts:
+            return Lines(self._texts[path])
         # A folder may be edited during the run, and a citation must be true of the stored text.
         if hash(text := self._reader.read_again(path)) != self._hashes[path]:
             raise Unresolved(Cause.CHANGED, path)

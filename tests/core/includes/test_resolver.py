@@ -11,6 +11,8 @@ from gitmcp.includes.directives import Cut
 from gitmcp.includes.inclusion import Cause, listed_inclusions
 from gitmcp.includes.scanner import find_directives
 from gitmcp.includes.selection import select
+from gitmcp.indexing import read_files
+from gitmcp.indexing.incremental import IncrementalReader
 from gitmcp.parsing.formats import Format
 from gitmcp.replies.fetch import fetch_documentation
 from gitmcp.replies.read import read_file
@@ -194,3 +196,14 @@ def test_ranges_select_the_lines_that_they_name_in_order_and_once(ranges):
     chosen = select(Lines("x\n" * 20), (Cut.LINES, written), range(20))
 
     assert list(chosen) == [n for n in range(20) if any(a <= n + 1 <= b for a, b in ranges)]
+
+
+def test_a_large_repositorys_file_is_read_again_and_must_not_have_changed(tmp_path, monkeypatch):
+    monkeypatch.setattr(read_files, "_CHARACTERS_KEPT", 0)
+    files = {"docs/a.md": COOLING, "examples/one.py": "rate = 5\n"}
+    assert "rate = 5" in docs_reply(index_files(files, tmp_path), "cooling", 4000, None).text
+
+    monkeypatch.setattr(IncrementalReader, "read_again", lambda *_: "rate = 80\n")
+    reply = docs_reply(index_files(files, tmp_path), "cooling", 4000, None).text
+
+    assert "`examples/one.py` (changed while it was read)" in reply
