@@ -172,6 +172,7 @@ def test_a_connection_that_brings_no_whole_head_is_closed(server):
         "half a head": health,
         "half a second head": health + b"\r\n",
         "an endless head": health + b"X: " + b"y" * 30_000,
+        "the same in one piece": health + b"X: " + b"y" * MAX_HEAD,
     }
     address = "127.0.0.1", int(server.url.rpartition(":")[2])
     with ExitStack() as stack:
@@ -186,4 +187,4 @@ def test_a_connection_that_brings_no_whole_head_is_closed(server):
         ends = {name: link.recv(1000)[9:12] for name, link in links.items()}
         assert links["half a head"].recv(1) == b""
 
-    assert list(ends.values()) == [b"", b"408", b"408", b"431"]
+    assert list(ends.values()) == [b"", b"408", b"408", b"431", b"431"]

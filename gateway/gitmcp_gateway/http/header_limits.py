@@ -15,6 +15,7 @@ class BoundedHeadProtocol(HttpToolsProtocol):
     _head_timer: asyncio.TimerHandle | None = None
     _head_size: int | None = None
     """None unless a head has begun and not ended."""
+    _read_ended_a_request = False
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -25,9 +26,11 @@ class BoundedHeadProtocol(HttpToolsProtocol):
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
-        if self._head_size is not None:
-            self._head_size += len(data)
+        self._read_ended_a_request = False
         super().data_received(data)
+        # Bytes that came with the end of an earlier request may be its body.
+        if self._head_size is not None and not self._read_ended_a_request:
+            self._head_size += len(data)
         if (self._head_size or 0) > MAX_HEAD:
             message = f"The request's headers are larger than {MAX_HEAD:,} bytes."
             self._close_with(HTTPStatus.REQUEST_HEADER_FIELDS_TOO_LARGE, message)
@@ -42,6 +45,10 @@ class BoundedHeadProtocol(HttpToolsProtocol):
         self._head_size = None
         self._stop_timer()
         super().on_headers_complete()
+
+    def on_message_complete(self) -> None:
+        self._read_ended_a_request = True
+        super().on_message_complete()
 
     def _start_timer(self) -> None:
         if self._head_timer is None:

@@ -114,7 +114,9 @@ def test_first_calls_are_answered_from_github_and_make_one_index_run(server, git
     assert secret.is_error and "hunter2" not in secret.text
     assert absent.text.startswith("No such file")
     assert search.text.startswith("Still indexing acme/slow (")
-    assert served(server, "acme/slow").fetch().text == first[0].text
+    # Only a snapshot has the map of the code.
+    indexed = served(server, "acme/slow").fetch().text
+    assert indexed.startswith(f"{first[0].text}\n\nCode, for search and read_file:")
     assert sum(b"command=fetch" in r.body for r in requests_about(github, "acme/slow")) == 1
 
 
