@@ -62,8 +62,10 @@ def analyse(entry: FileEntry, parsed: ParsedFile) -> Analysis:
     return Analysis(passages, inventory, directives, is_specification, parsed.fault, outline)
 
 
-def digest_of(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
+def digest_of(content: str | bytes) -> str:
+    return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()[
+        :32
+    ]
 
 
 def vector_key_of(passage: Passage) -> str:

@@ -22,4 +22,4 @@ def dump(entries: Sequence[Entry]) -> str:
 
 
 def load(stored: str) -> list[Entry]:
-    return [Entry(*row) for row in json.loads(stored)]
+    return [Entry(*row) for row in json.loads(stored or "[]")]

@@ -83,6 +83,13 @@ def inclusions_of(passage: Passage) -> list[Inclusion]:
     return [Inclusion._make([*json.loads(fields), text]) for fields, _, text in packed]
 
 
+def stands_for(passage: Passage) -> Inclusion | None:
+    """What a passage includes first, if it is nothing but the directive's line."""
+    if passage.first_line != passage.last_line:
+        return None
+    return next((each for each in inclusions_of(passage) if each.text), None)
+
+
 def text_as_read(passage: Passage) -> str:
     """With all that it includes."""
     included = (each[1:].partition("\n")[2] for each in passage.symbols if each.startswith(_MARK))
@@ -95,7 +102,11 @@ def listing_path(page: str) -> str:
 
 
 def listed_inclusions(snapshot: Snapshot, page: str) -> list[Inclusion]:
-    return [Inclusion(*row) for row in json.loads(snapshot.read(listing_path(page)) or "[]")]
+    return parse_listing(snapshot.read(listing_path(page)) or "")
+
+
+def parse_listing(stored: str) -> list[Inclusion]:
+    return [Inclusion(*row) for row in json.loads(stored or "[]")]
 
 
 def is_included_within(snapshot: Snapshot, path: str, folder: str) -> bool:

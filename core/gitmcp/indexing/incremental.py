@@ -1,12 +1,11 @@
 """Reading a tree, with the analysis of unchanged files taken from earlier snapshots."""
 
-import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gitmcp.analysis.file_analysis import Analysis
+from gitmcp.analysis.file_analysis import Analysis, digest_of
 from gitmcp.analysis.file_roles import is_test_data
 from gitmcp.analysis.skip_rules import Skip, unreadable
 from gitmcp.errors import SnapshotMissing
@@ -109,7 +108,7 @@ class IncrementalReader:
         if not read.is_stored_as_read and not self._reader.has_room_for(file.path, made.text):
             return skipped(file.path, Skip.OVERSIZED)
         entry, analysis = from_record(made.record, file.path, made.text)
-        key = file.object_id or _digest(read.content)
+        key = file.object_id or digest_of(read.content)
         return AnalysedFile(entry, made.text, analysis=analysis, key=key, record=made.record)
 
     def _reusable(self, file: TreeFile) -> Iterator[AnalysedFile]:
@@ -117,7 +116,7 @@ class IncrementalReader:
         caches = [cache for cache in self._caches if path in cache]
         if not caches or self._reader.skip_by_entry(file):
             return
-        key = file.object_id or _digest(self._reader.content_of(file))
+        key = file.object_id or digest_of(self._reader.content_of(file))
         for cache in caches:
             record = cache.record(path, key)
             if record and (text := cache.snapshot.read(path)) is not None:
@@ -127,7 +126,3 @@ class IncrementalReader:
                 is_kept = same_role and not self._reader.rules.by_content(path, text)
                 if is_kept and self._reader.has_room_for(path, text):
                     yield AnalysedFile(entry, text, analysis=made, key=key, record=record)
-
-
-def _digest(content: str | bytes) -> str:
-    return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()

@@ -29,7 +29,7 @@ from gitmcp.snapshot import (
     Vector,
 )
 from gitmcp.stores.base import SnapshotWriter
-from gitmcp.text.fencing import inline, listed
+from gitmcp.text.fencing import first_of, inline, listed
 
 _BATCH = 256
 _NAMED = 3
@@ -100,9 +100,7 @@ class SnapshotBuilder:
         if self._unparsed:
             yield f"Cut by lines, since a parser failed: {listed(self._unparsed, _NAMED, 60)}."
         if self._malformed:
-            more = len(self._malformed) - _NAMED
-            named = ", ".join(self._malformed[:_NAMED])
-            yield f"Malformed: {named}{f' and {more:,} more' if more > 0 else ''}."
+            yield f"Malformed: {first_of(self._malformed[:_NAMED], len(self._malformed))}."
 
     def _add(self, file: ReadFile) -> None:
         entry = file.entry

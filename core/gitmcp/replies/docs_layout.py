@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
-from gitmcp.includes.inclusion import inclusions_of
-from gitmcp.replies.reply import Quote, Reply
+from gitmcp.includes.inclusion import stands_for
+from gitmcp.replies.reply import Reply
 from gitmcp.replies.token_budget import PassagePacker
 from gitmcp.search.results import Results, distinct
 from gitmcp.search.snapshot_view import SnapshotView
@@ -42,7 +42,7 @@ def laid_out(
     is_sure = is_brief or len(results.above(CLEAR_LEAD)) == 1
     shown = results.above(WORTH_SHOWING_WITH_PHRASINGS if is_sure else WORTH_SHOWING)
     packer.fill(map(origin, distinct(shown)))
-    room -= sum(len(p.text if isinstance(p, Quote) else p) + 2 for p in packer.quotes)
+    room -= packer.size
     rest = (origin(hit.passage) for hit in results.above(WORTH_LISTING))
     rows = _rows((each for each in rest if not packer.shows(*each)), name_repositories)
     parts = top, *packer.quotes, _listed(rows, room)
@@ -59,9 +59,8 @@ def _rows(
             f"{passage.path}:{passage.first_line}-{passage.last_line}",
             passage.trail[-1:],
         )
-        included = [each for each in inclusions_of(passage) if each.text]
-        if included and passage.first_line == passage.last_line:
-            place, title = included[0].place, (included[0].title.rpartition(" > ")[2],)
+        if included := stands_for(passage):
+            place, title = included.place, (included.title.rpartition(" > ")[2],)
         repository = f"{view.manifest.repository} " if name_repositories else ""
         if (key := (repository, place.rpartition(":")[0].rpartition("/")[2], title)) not in seen:
             seen.add(key)

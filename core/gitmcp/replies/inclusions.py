@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from gitmcp.includes.inclusion import Inclusion, listed_inclusions, listing_path
+from gitmcp.includes.inclusion import Inclusion, listing_path, parse_listing
 from gitmcp.parsing.formats import is_document
 from gitmcp.search.snapshot_view import SnapshotView
-from gitmcp.text.fencing import inline
+from gitmcp.text.fencing import first_of, inline
 
 _NAMED = 3
 _LONGEST_PLACE = 200
@@ -21,17 +21,15 @@ def not_shown(inclusions: Iterable[Inclusion], page: str) -> str:
     named = list(dict.fromkeys(map(_name, inclusions)))
     if not named:
         return ""
-    more = f" and {len(named) - _NAMED} more" if len(named) > _NAMED else ""
     verb = "Included" if is_document(page) else "Referred to"
-    return f"{verb}, not shown: {', '.join(named[:_NAMED])}{more}."
+    return f"{verb}, not shown: {first_of(named[:_NAMED], len(named))}."
 
 
 class DirectiveNote:
     """What the directives on some lines of a page lead to."""
 
     def __init__(self, view: SnapshotView, path: str, budget: int) -> None:
-        has_any = listing_path(path) in view.records
-        self._listed = listed_inclusions(view.snapshot, path) if has_any else []
+        self._listed = parse_listing(view.record(listing_path(path)))
         self._room = budget // _SHARE_OF_A_READ
 
     def for_lines(self, first: int, last: int) -> str:

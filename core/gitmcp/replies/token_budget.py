@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from gitmcp.errors import InvalidInput
-from gitmcp.includes.inclusion import Inclusion, inclusions_of
+from gitmcp.includes.inclusion import Inclusion, inclusions_of, stands_for
 from gitmcp.parsing.formats import is_document
 from gitmcp.parsing.outline import plain_title
 from gitmcp.replies.citations import cited
@@ -58,6 +58,11 @@ class PassagePacker:
         named = (f"{c.repository}:{c.path}" if self._name_repositories else c.path for c in cited)
         return tuple(dict.fromkeys(named))
 
+    @property
+    def size(self) -> int:
+        """In characters, with a separator after each part."""
+        return _length(self.quotes)
+
     def fill(self, passages: Iterable[tuple[SnapshotView, Passage]]) -> None:
         """A long passage that does not fit may leave room for a shorter one after it."""
         refused = 0
@@ -71,8 +76,7 @@ class PassagePacker:
         offered = inclusions_of(passage)
         named = [each for each in offered if not each.text]
         new = [each for each in offered if each.text and not self._is_shown(view, each)]
-        is_only_a_directive = passage.first_line == passage.last_line and len(offered) > len(named)
-        if not new and (is_only_a_directive or self._is_shown(view, _as_inclusion(passage))):
+        if not new and self.shows(view, passage):
             return True
         section, before, after = self._among_neighbours(_Section(view, passage, [], named))
         room = self._budget - sum(_length(other.parts) for other in (*before, *after))
@@ -90,9 +94,7 @@ class PassagePacker:
         return True
 
     def shows(self, view: SnapshotView, passage: Passage) -> bool:
-        included = [each for each in inclusions_of(passage) if each.text]
-        is_only_a_directive = included and passage.first_line == passage.last_line
-        return self._is_shown(view, included[0] if is_only_a_directive else _as_inclusion(passage))
+        return self._is_shown(view, stands_for(passage) or _as_inclusion(passage))
 
     def _is_shown(self, view: SnapshotView, text: Inclusion) -> bool:
         near = (s for s in self._shown if s.included or s.passage.path == text.path)

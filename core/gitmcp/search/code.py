@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from gitmcp.analysis.passage_terms import definition_term
 from gitmcp.search.query import Query
-from gitmcp.search.relevance import is_weak_code
+from gitmcp.search.relevance import is_weak_code, spelling
 from gitmcp.search.results import Results, best_first, fused, selections
 from gitmcp.search.scope import Scope
 from gitmcp.snapshot import Corpus, Passage, Role
@@ -133,9 +133,7 @@ def _definitions_then_uses(hits: list[Hit], query: Query) -> list[Hit]:
     """In tiers: definitions, uses, then other spellings, then parts of the name."""
     name = joined(query.names[0][-1])
     uses = {
-        passage
-        for passage, _ in hits
-        if name in "".join((passage.text, *passage.trail)).lower().replace("_", "").replace("-", "")
+        passage for passage, _ in hits if name in spelling("".join((passage.text, *passage.trail)))
     }
     sureties = {passage: surety for passage, _ in hits if (surety := _defines(passage, query))}
     if any(passage.role is Role.MAIN for passage in uses):

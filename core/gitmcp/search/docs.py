@@ -18,10 +18,7 @@ def search_docs(
     snapshot: Snapshot, queries: Sequence[Query], vectors: Sequence[Vector], scope: Scope = ""
 ) -> Results:
     """The queries are phrasings of one question. There is a vector for each, or for none."""
-    return ranked_docs(docs_candidates(snapshot, queries, vectors, scope), queries)
-
-
-def ranked_docs(found: Sequence[Candidates], queries: Sequence[Query]) -> Results:
+    found = docs_candidates(snapshot, queries, vectors, scope)
     pairs = list(zip(found, queries, strict=True))
     rankings = [rank_docs(*pair) for pair in pairs if not is_unrelated(pair[0])]
     return Results(fused(rankings), is_weak(pairs)) if rankings else Results([])

@@ -21,13 +21,13 @@ _WORDS_IN_CODE = 0.4
 
 def is_unrelated(found: Candidates) -> bool:
     """No passage shares a word with the query, or any of its meaning."""
-    return not found.lexical and best_cosine(found) < _UNRELATED
+    return not found.lexical and found.best_cosine < _UNRELATED
 
 
 def is_weak(phrasings: Sequence[tuple[Candidates, Query]]) -> bool:
     """No passage is near in meaning, and none makes up for that by holding the query's words."""
     is_alone = len(phrasings) == 1
-    cosine = fmean(best_cosine(found) for found, _ in phrasings)
+    cosine = fmean(found.best_cosine for found, _ in phrasings)
     if cosine >= (_NEAR_ALONE if is_alone else _NEAR_TOGETHER):
         return False
     # Words decide alone without vectors, and in a script that the default model does not read.
@@ -45,17 +45,13 @@ def is_weak_code(phrasings: Sequence[tuple[list[Hit], Query]]) -> bool:
         texts = (f"{c.path} {' '.join(c.trail)} {c.text}" for c, _ in hits[:_PASSAGES_READ])
         name = query.names[0][-1]
         is_plain = not query.identifiers and _holds_words(hits, query, 1)
-        return is_plain or any(_spelling(name) in _spelling(text) for text in texts)
+        return is_plain or any(spelling(name) in spelling(text) for text in texts)
 
     return not any(is_found(*each) for each in phrasings)
 
 
-def _spelling(text: str) -> str:
+def spelling(text: str) -> str:
     return text.lower().replace("_", "").replace("-", "")
-
-
-def best_cosine(found: Candidates) -> float:
-    return max((hit.score for hit in found.nearest), default=0)
 
 
 def _holds_words(hits: list[Hit], query: Query, share: float) -> bool:

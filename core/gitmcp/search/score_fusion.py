@@ -47,6 +47,10 @@ class Candidates:
     lexical: list[Hit]
     nearest: list[Hit]
 
+    @property
+    def best_cosine(self) -> float:
+        return max((hit.score for hit in self.nearest), default=0)
+
 
 def rank_docs(found: Candidates, query: Query, unembedded: Collection[Passage] = ()) -> list[Hit]:
     """Keywords speak alone for `unembedded`: passages of repositories that have no vectors yet."""
@@ -61,7 +65,7 @@ def rank_docs(found: Candidates, query: Query, unembedded: Collection[Passage] =
     for passage, score in found.lexical:
         share = 1 if not found.nearest or passage in unembedded else 1 - _VECTOR_SHARE
         scores[passage] += share * score / best_lexical + _exactness(passage, query)
-    best_cosine = max((hit.score for hit in found.nearest), default=0)
+    best_cosine = found.best_cosine
     for passage, cosine in found.nearest:
         scores[passage] += _VECTOR_SHARE * max(0, 1 - (best_cosine - cosine) / _COSINE_RANGE)
     return _in_context([Hit(c, score * weights[c.role]) for c, score in scores.items()])

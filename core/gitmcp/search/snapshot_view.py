@@ -24,11 +24,6 @@ class SnapshotView:
         return {e.path: e for e in self._entries if not e.path.startswith(RESERVED)}
 
     @cached_property
-    def records(self) -> frozenset[str]:
-        """The reserved paths. A server is slow to confirm that one is absent."""
-        return frozenset(e.path for e in self._entries if e.path.startswith(RESERVED))
-
-    @cached_property
     def folders(self) -> frozenset[str]:
         found = {""}
         for path in self.files:
@@ -53,6 +48,14 @@ class SnapshotView:
         """The file or folder that a path leads to, through any links."""
         real = resolve_links(path, self._links)
         return real if real in self.files or real in self.folders else None
+
+    def record(self, path: str) -> str:
+        """A reserved file's text, or nothing. A server is slow to confirm that one is absent."""
+        return (self.snapshot.read(path) or "") if path in self._reserved else ""
+
+    @cached_property
+    def _reserved(self) -> frozenset[str]:
+        return frozenset(e.path for e in self._entries if e.path.startswith(RESERVED))
 
     @cached_property
     def _entries(self) -> list[FileEntry]:

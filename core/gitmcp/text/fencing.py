@@ -24,5 +24,9 @@ def one_line(text: str, limit: int) -> str:
 
 def listed(texts: Sequence[str], most: int, limit: int) -> str:
     """The first few as code spans, and the number of the rest."""
-    named = ", ".join(inline(text, limit) for text in texts[:most])
-    return f"{named} and {len(texts) - most:,} more" if len(texts) > most else named
+    return first_of([inline(text, limit) for text in texts[:most]], len(texts))
+
+
+def first_of(shown: Sequence[str], total: int) -> str:
+    named = ", ".join(shown)
+    return f"{named} and {total - len(shown):,} more" if total > len(shown) else named

@@ -14,9 +14,7 @@ _LONGEST_ITEM = 120
 
 
 def code_map(view: SnapshotView, folder: str, room: int) -> str:
-    if CODE_MAP_PATH not in view.records:
-        return ""
-    stored = CodeMap.model_validate_json(view.snapshot.read(CODE_MAP_PATH) or "{}")
+    stored = CodeMap.model_validate_json(view.record(CODE_MAP_PATH) or "{}")
     packages, entry_points, names = (
         [
             (one_line(path, _LONGEST_ITEM), one_line(text, _LONGEST_ITEM))

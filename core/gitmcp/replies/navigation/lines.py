@@ -112,9 +112,8 @@ def _rows(
 def _with_definition(view: SnapshotView, names: list[str]) -> Callable[[Line], str]:
     @lru_cache(1)
     def definitions(path: str) -> list[Entry]:
-        stored = outlines.path_for(path)
-        has_any = view.files[path].kind is FileKind.CODE and stored in view.records
-        return outlines.load((has_any and view.snapshot.read(stored)) or "[]")
+        is_code = view.files[path].kind is FileKind.CODE
+        return outlines.load(view.record(outlines.path_for(path))) if is_code else []
 
     def describe(line: Line) -> str:
         around = [e for e in definitions(line.path) if e.name and e.first <= line.number <= e.last]

@@ -23,8 +23,7 @@ def outline_reply(
         raise StillIndexing(
             f"Still indexing the outlines of {version_of(view)}. Read {name} without outline."
         )
-    has_one = outlines.path_for(path) in view.records
-    entries = outlines.load((has_one and view.snapshot.read(outlines.path_for(path))) or "[]")
+    entries = outlines.load(view.record(outlines.path_for(path)))
     text = "\n".join(
         f"{'  ' * each.depth}{each.first}-{each.last} {one_line(each.label, 200)}"
         for each in entries
