@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 _MAX_TITLE = 120
@@ -47,6 +48,7 @@ class MalformedFile(ValueError):
     """The file is not what its name says. The message is the cause, in a few words."""
 
 
+@lru_cache(1024)
 def plain_title(markup: str) -> str:
     text = markup[: _MAX_TITLE * 8]
     text = re.sub(

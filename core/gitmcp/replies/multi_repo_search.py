@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from gitmcp.embedding.base import Embedder
-from gitmcp.replies.docs_layout import laid_out
+from gitmcp.embedding.queries import QueryVectors
+from gitmcp.replies.docs_layout import WEAK, laid_out
 from gitmcp.replies.reply import Reply, clipped
-from gitmcp.replies.search import CODE_WORTH_SHOWING, query_vectors
+from gitmcp.replies.search import CODE_WORTH_SHOWING
 from gitmcp.replies.skipped_files import unsearched_in
 from gitmcp.replies.token_budget import PassagePacker
 from gitmcp.search.multi_repo import MultiRepoSearch
@@ -29,10 +30,12 @@ def multi_repo_reply(
 ) -> Reply:
     phrasings, named = [query, *also], named or {}
     by_model = {} if code else {view.manifest.model_fingerprint: view for view in views}
-    vectors = {model: query_vectors(v, phrasings, embedder)[0] for model, v in by_model.items()}
+    vectors = {
+        model: QueryVectors(v.manifest, phrasings, embedder) for model, v in by_model.items()
+    }
 
     def vectors_for(view: SnapshotView) -> list[Vector]:
-        return vectors.get(view.manifest.model_fingerprint, [])
+        return vectors[view.manifest.model_fingerprint].wait()
 
     pool = MultiRepoSearch(views, phrasings, named)
     results = pool.search_code() if code else pool.search_docs(vectors_for)
@@ -50,10 +53,11 @@ def multi_repo_reply(
     if not code:
         is_brief, origin = bool(also) and not fill, pool.origins.__getitem__
         return laid_out(top, results, origin, budget, is_brief=is_brief, name_repositories=True)
+    top = f"{WEAK} {top}" if results.is_weak else top
     packer = PassagePacker(budget - len(top) - 2, name_repositories=True)
     best = distinct(results.above(CODE_WORTH_SHOWING))
     packer.fill(pool.origins[passage] for passage in best)
-    return Reply.of([top, *packer.quotes], paths=packer.paths)
+    return Reply.of([top, *packer.quotes], paths=packer.paths, found=not results.is_weak)
 
 
 def _caution(pool: MultiRepoSearch, results: Results, named: Named) -> str:

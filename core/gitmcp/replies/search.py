@@ -1,11 +1,11 @@
 """The two search tools."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from gitmcp.embedding.base import Embedder
-from gitmcp.errors import InvalidInput, ModelUnavailable
+from gitmcp.embedding.queries import QueryVectors
+from gitmcp.errors import InvalidInput
 from gitmcp.replies.citations import opening, under, version_of
 from gitmcp.replies.docs_layout import WEAK, laid_out
 from gitmcp.replies.reply import Reply, clipped
@@ -17,7 +17,7 @@ from gitmcp.search.query import Query
 from gitmcp.search.results import distinct
 from gitmcp.search.scope import Scope
 from gitmcp.search.snapshot_view import SnapshotView
-from gitmcp.snapshot import FileKind, Vector
+from gitmcp.snapshot import FileKind
 
 _ROOM_FOR_PAGE_NOTE = 30
 CODE_WORTH_SHOWING = 0.15
@@ -36,8 +36,9 @@ def docs_reply(
 ) -> Reply:
     """With `fill`, the caller has chosen the budget, and may have all of it."""
     phrasings = [text, *also]
-    vectors, caveat = query_vectors(view, phrasings, embedder)
-    results = search_docs(view.snapshot, _parsed(view, phrasings), vectors, path)
+    vectors = QueryVectors(view.manifest, phrasings, embedder)
+    results = search_docs(view.snapshot, _parsed(view, phrasings), vectors.wait, path)
+    caveat = vectors.caveat
     if not results.hits:
         return _miss(view, budget, path, docs=True, caveat=caveat)
     unsearched = skipped_files_note(unsearched_in(view, path, docs=True)) if results.is_weak else ""
@@ -91,29 +92,6 @@ def code_reply(
         extra={"pagination": pagination},
         found=not results.is_weak,
     )
-
-
-def query_vectors(
-    view: SnapshotView, phrasings: Sequence[str], embedder: Embedder | None
-) -> tuple[list[Vector], str]:
-    """The vectors, or why a snapshot that has vectors is searched without them."""
-    if not view.manifest.semantic:
-        return [], ""
-    if embedder and embedder.fingerprint != view.manifest.model_fingerprint:
-        return [], "Keyword search only: the index was made with another model."
-    try:
-        if embedder:
-            return _embedded(phrasings, embedder), ""
-    except ModelUnavailable:
-        pass
-    return [], "Keyword search only: the model is unavailable."
-
-
-def _embedded(phrasings: Sequence[str], embedder: Embedder) -> list[Vector]:
-    """At once, since the time goes to native code or to the network."""
-    with ThreadPoolExecutor(len(phrasings)) as pool:
-        others = pool.map(embedder.embed_query, phrasings[1:])
-        return [embedder.embed_query(phrasings[0]), *others]
 
 
 def _parsed(view: SnapshotView, phrasings: Sequence[str]) -> list[Query]:

@@ -33,6 +33,10 @@ class _Section(NamedTuple):
     included: list[Inclusion]
     named: list[Inclusion]
     parts: tuple[Quote | str, ...] = ()
+    size: int = 0
+
+    def shown_as(self, parts: tuple[Quote | str, ...]) -> "_Section":
+        return _Section(*self[:4], parts, _length(parts))
 
     def holds(self, view: SnapshotView, text: Inclusion) -> bool:
         own = (_as_inclusion(self.passage),) if text.path == self.passage.path else ()
@@ -61,7 +65,7 @@ class PassagePacker:
     @property
     def size(self) -> int:
         """In characters, with a separator after each part."""
-        return _length(self.quotes)
+        return sum([section.size for section in self._shown])
 
     def fill(self, passages: Iterable[tuple[SnapshotView, Passage]]) -> None:
         """A long passage that does not fit may leave room for a shorter one after it."""
@@ -79,18 +83,18 @@ class PassagePacker:
         if not new and self.shows(view, passage):
             return True
         section, before, after = self._among_neighbours(_Section(view, passage, [], named))
-        room = self._budget - sum(_length(other.parts) for other in (*before, *after))
+        room = self._budget - sum([other.size for other in before + after])
         for count in range(len(new), min(len(new), 1) - 1, -1):
             included, left = section.included + new[:count], new[count:] + section.named
             if len(section.passage.text) + sum(len(each.text) for each in included) > room:
                 continue  # Rendering it would cost more than all else that is done for it.
             tried = self._rendered(section._replace(included=included, named=left))
-            if _length(tried.parts) - len(_SEPARATOR) <= room:
+            if tried.size - len(_SEPARATOR) <= room:
                 self._shown = [*before, tried, *after]
                 return True
         if self._shown:
             return False
-        self._shown, self._budget = [section._replace(parts=self._cut_short(section, new))], 0
+        self._shown, self._budget = [section.shown_as(self._cut_short(section, new))], 0
         return True
 
     def shows(self, view: SnapshotView, passage: Passage) -> bool:
@@ -106,8 +110,13 @@ class PassagePacker:
         after: list[_Section] = []
         others = before
         for other in self._shown:
-            if other.view is new.view and (
-                both := _joined(other.passage, new.passage) or _joined(new.passage, other.passage)
+            if (
+                other.passage.path == new.passage.path
+                and other.view is new.view
+                and (
+                    both := _joined(other.passage, new.passage)
+                    or _joined(new.passage, other.passage)
+                )
             ):
                 new = _Section(
                     new.view, both, other.included + new.included, other.named + new.named
@@ -118,15 +127,16 @@ class PassagePacker:
         return new, before, after
 
     def _rendered(self, section: _Section) -> _Section:
-        return section._replace(parts=tuple(filter(None, self._parts(section))))
+        return section.shown_as(tuple(filter(None, self._parts(section))))
 
     def _parts(self, section: _Section) -> Iterator[Quote | str]:
-        view, passage, included, named, _ = section
+        view, passage, included, named, *_ = section
         titles = " > ".join(_titles_above(passage)[-_TITLES:])
         yield self._quote(view, _as_inclusion(passage)._replace(title=titles))
         for each in sorted(included, key=lambda each: each.line):
             yield self._quote(view, each, origin_of(each, passage.path))
-        yield not_shown((each for each in named if not section.holds(view, each)), passage.path)
+        if named:
+            yield not_shown((each for each in named if not section.holds(view, each)), passage.path)
 
     def _quote(self, view: SnapshotView, text: Inclusion, origin: str = "") -> Quote:
         title = inline(text.title, 100) if text.title else ""
@@ -191,8 +201,8 @@ def _part_of_line(text: Inclusion) -> str:
 
 
 def _joined(before: Passage, after: Passage) -> Passage | None:
-    """The two as one passage, if the first holds the second or only line ends part them."""
-    if before.path != after.path or before.partial or after.partial:
+    """Two of one file as one passage, if the first holds the second or only line ends part them."""
+    if before.partial or after.partial:
         return None
     if before.first_line <= after.first_line and after.last_line <= before.last_line:
         return before

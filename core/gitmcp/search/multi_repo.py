@@ -8,18 +8,19 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import chain, zip_longest
+from itertools import chain
 
 from gitmcp.analysis.passage_terms import terms_of
 from gitmcp.search.code import code_candidates, code_terms, rank_code
+from gitmcp.search.docs import candidates
 from gitmcp.search.query import Query
-from gitmcp.search.relevance import is_unrelated, is_weak
+from gitmcp.search.relevance import is_unrelated, is_weak, is_weak_code
 from gitmcp.search.repo_names import Named
-from gitmcp.search.results import Results, fused, selections
+from gitmcp.search.results import Results, fused, overlap, selections
 from gitmcp.search.score_fusion import Candidates, rank_docs
 from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.snapshot import Corpus, Passage, Role, Vector
-from gitmcp.stores.base import Hit, Lexical, Nearest, Selection
+from gitmcp.stores.base import Hit, Selection
 from gitmcp.stores.bm25 import idf, term_score
 
 _LANGUAGES_TRIED = 3
@@ -98,7 +99,8 @@ class MultiRepoSearch:
         rankings = [
             rank_code(self._rescored(pools[q.text], code_terms(q)), q) for q in self._queries
         ]
-        return Results(self._without_look_alikes(fused(rankings)))
+        is_weak = is_weak_code(list(zip(rankings, self._queries, strict=True)))
+        return Results(self._without_look_alikes(fused(rankings)), is_weak)
 
     def _candidates(
         self,
@@ -107,18 +109,13 @@ class MultiRepoSearch:
         terms: Sequence[list[str]],
         vectors: Sequence[Vector] = (),
     ) -> list[Candidates]:
-        """For each phrasing, from one call to the store. More repositories give fewer each."""
+        """For each phrasing. More repositories give fewer each."""
 
         def parts(most: int) -> list[tuple[Selection, int]]:
             main = min(most, max(_POOLED // len(self._views), _FEWEST))
             return list(selections(corpus, "", (main, main // 3)))
 
-        lexical = [Lexical(each, *part) for each in terms for part in parts(_RESCORED)]
-        nearest = [Nearest(vector, *part) for vector in vectors for part in parts(_NEAREST)]
-        found = view.snapshot.search([*lexical, *nearest])
-        both = [main + others for main, others in zip(found[::2], found[1::2], strict=True)]
-        pairs = zip_longest(both[: len(terms)], both[len(terms) :])
-        return [Candidates(by_terms, by_vector or []) for by_terms, by_vector in pairs]
+        return candidates(view.snapshot, terms, parts(_RESCORED), lambda: vectors, parts(_NEAREST))
 
     def _repository_of(self, passage: Passage) -> str:
         return self.origins[passage][0].manifest.repository.lower()
@@ -186,4 +183,4 @@ def _words(passage: Passage) -> set[str]:
 
 def _is_alike(passage: Passage, others: list[set[str]]) -> bool:
     words = _words(passage)
-    return any(len(words & other) >= _ALIKE * len(words | other) for other in others)
+    return any(overlap(words, other, _ALIKE) for other in others)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
 from gitmcp.includes.inclusion import text_as_read
 from gitmcp.search.scope import Glob, Scope
@@ -24,7 +25,7 @@ class Results:
 
     def above(self, share: float) -> list[Hit]:
         """The hits that have this share of the best score."""
-        return [hit for hit in self.hits if hit.score >= share * self.hits[0].score]
+        return list(takewhile(lambda hit: hit.score >= share * self.hits[0].score, self.hits))
 
 
 def selections(
@@ -57,7 +58,8 @@ def distinct(hits: Iterable[Hit]) -> Iterator[Passage]:
     seen: list[_Shingles] = []
     for hit in hits:
         own = _Shingles(text_as_read(hit.passage))
-        if not any(own.is_like(other) for other in seen):
+        least, most = _SAME_WORDS * own.size, own.size / _SAME_WORDS
+        if not any(own.is_like(other) for other in seen if least <= other.size <= most):
             seen.append(own)
             yield hit.passage
 
@@ -68,19 +70,19 @@ class _Shingles:
     def __init__(self, text: str) -> None:
         self._words = text.split()
         self._vocabulary = set(self._words)
+        self.size = len(self._vocabulary)
 
     @cached_property
     def _pairs(self) -> set[tuple[str, str]]:
         return set(zip(self._words, [*self._words[1:], ""], strict=False))
 
     def is_like(self, other: "_Shingles") -> bool:
-        return _alike(self._vocabulary, other._vocabulary, _SAME_WORDS) and _alike(
+        return overlap(self._vocabulary, other._vocabulary, _SAME_WORDS) and overlap(
             self._pairs, other._pairs, _SAME_PASSAGE
         )
 
 
-def _alike(one: Set[object], other: Set[object], share: float) -> bool:
-    if len(one) < share * len(other) or len(other) < share * len(one):
-        return False
+def overlap(one: Set[object], other: Set[object], share: float) -> bool:
+    """Whether their Jaccard index reaches that share."""
     shared = len(one & other)
     return shared >= share * (len(one) + len(other) - shared)

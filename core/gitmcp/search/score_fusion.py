@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from gitmcp.includes.inclusion import text_as_read
 from gitmcp.search.query import Query
@@ -47,50 +48,48 @@ class Candidates:
     lexical: list[Hit]
     nearest: list[Hit]
 
-    @property
+    @cached_property
     def best_cosine(self) -> float:
-        return max((hit.score for hit in self.nearest), default=0)
+        return max([hit.score for hit in self.nearest], default=0)
 
 
 def rank_docs(found: Candidates, query: Query, unembedded: Collection[Passage] = ()) -> list[Hit]:
     """Keywords speak alone for `unembedded`: passages of repositories that have no vectors yet."""
+    passages = {(c.path, c.id): c for c, _ in (*found.lexical, *found.nearest)}
     weights = dict(_ROLE_WEIGHTS)
     if _ABOUT_CHANGES.search(query.text):
         weights[Role.CHANGELOG] = _ASKED_FOR
-    if len({c for c, _ in (*found.lexical, *found.nearest) if c.role is Role.MAIN}) < _THIN_MANUAL:
+    if [c.role for c in passages.values()].count(Role.MAIN) < _THIN_MANUAL:
         weights[Role.REFERENCE] = _STANDING_IN
 
-    scores: dict[Passage, float] = defaultdict(float)
-    best_lexical = max((score * weights[c.role] for c, score in found.lexical), default=1)
-    for passage, score in found.lexical:
-        share = 1 if not found.nearest or passage in unembedded else 1 - _VECTOR_SHARE
-        scores[passage] += share * score / best_lexical + _exactness(passage, query)
+    scores = dict.fromkeys(passages, 0.0)
+    best_lexical = max([score * weights[c.role] for c, score in found.lexical], default=1)
+    is_exact = bool(query.identifiers or query.phrases)
+    for c, score in found.lexical:
+        share = 1 if not found.nearest or (unembedded and c in unembedded) else 1 - _VECTOR_SHARE
+        scores[c.path, c.id] += share * score / best_lexical + (is_exact and _exactness(c, query))
     best_cosine = found.best_cosine
-    for passage, cosine in found.nearest:
-        scores[passage] += _VECTOR_SHARE * max(0, 1 - (best_cosine - cosine) / _COSINE_RANGE)
-    return _in_context([Hit(c, score * weights[c.role]) for c, score in scores.items()])
+    for c, cosine in found.nearest:
+        if (nearness := 1 - (best_cosine - cosine) / _COSINE_RANGE) > 0:
+            scores[c.path, c.id] += _VECTOR_SHARE * nearness
+    weighed = {place: scores[place] * weights[c.role] for place, c in passages.items()}
+    return best_first(map(Hit, passages.values(), _in_context(weighed)))
 
 
 def _exactness(passage: Passage, query: Query) -> float:
     """Terms match an identifier's parts anywhere, and a vector hardly sees it."""
-    if not query.identifiers and not query.phrases:
-        return 0
     text = text_as_read(passage)
     spelt = [identifier in text for identifier in query.identifiers]
     share = sum(spelt) / max(len(query.words), 1)
     return _FOR_IDENTIFIER * share + _FOR_QUOTED_TEXT * query.is_quoted_in(text)
 
 
-def _in_context(hits: list[Hit]) -> list[Hit]:
+def _in_context(scores: dict[tuple[str, int], float]) -> Iterator[float]:
     """An answer often stands beside the words that were matched, on a page about the subject."""
     pages: dict[str, dict[int, float]] = defaultdict(dict)
-    for passage, score in hits:
-        pages[passage.path][passage.id] = score
+    for (path, number), score in scores.items():
+        pages[path][number] = score
     of_page = {path: sum(sorted(page.values())[-3:]) / 3 for path, page in pages.items()}
-
-    def context(passage: Passage) -> float:
-        page = pages[passage.path]
-        neighbour = max(page.get(passage.id - 1, 0), page.get(passage.id + 1, 0))
-        return _FROM_NEIGHBOUR * neighbour + _FROM_PAGE * of_page[passage.path]
-
-    return best_first(Hit(passage, score + context(passage)) for passage, score in hits)
+    for (path, number), score in scores.items():
+        neighbour = max(pages[path].get(number - 1, 0), pages[path].get(number + 1, 0))
+        yield score + (_FROM_NEIGHBOUR * neighbour + _FROM_PAGE * of_page[path])

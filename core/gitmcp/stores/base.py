@@ -82,9 +82,6 @@ class Snapshot(Searchable, Protocol):
     def read_many(self, paths: Sequence[str]) -> dict[str, str]:
         """The texts of those that have one, in few calls to a server."""
 
-    def holds(self, term: str, corpus: Corpus) -> bool:
-        """Whether any passage of the corpus has the term."""
-
     def vectors(self) -> dict[str, Vector]:
         """Every vector, by its passage's `vector_key`."""
 

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 def fenced(text: str, language: str = "") -> str:
     """A code block whose fence is longer than any in the text, so the text cannot close it."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
+    runs = re.findall("`{3,}", text) if "```" in text else ()
+    fence = "`" * (max(map(len, runs), default=2) + 1)
     return f"{fence}{language}\n{text}\n{fence}"
 
 

@@ -17,7 +17,7 @@ from gitmcp.parsing.formats import CONVERTIBLE, Format, format_of, is_document
 from gitmcp.parsing.outline import MalformedFile
 from gitmcp.replies.skipped_files import not_served
 from gitmcp.settings import Settings
-from gitmcp.snapshot import Corpus, FileEntry, FileKind, Manifest, Vector
+from gitmcp.snapshot import FileEntry, FileKind, Manifest, Vector
 from gitmcp.sources.symlinks import resolve_links
 from gitmcp.stores.base import Hit, Lexical, Nearest, Searchable
 from gitmcp.text.decoding import decode
@@ -105,9 +105,6 @@ class GitHubSnapshot(Searchable):
 
     def search(self, requests: Sequence[Lexical | Nearest]) -> list[list[Hit]]:
         return [[] for _ in requests]
-
-    def holds(self, term: str, corpus: Corpus) -> bool:
-        return False
 
     def vectors(self) -> dict[str, Vector]:
         return {}

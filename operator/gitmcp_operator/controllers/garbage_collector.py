@@ -22,6 +22,7 @@ from gitmcp_operator.settings import OperatorSettings
 
 log = logging.getLogger(__name__)
 
+_SECONDS_BETWEEN_SWEEPS = 600
 _SECONDS_TO_SPREAD = 120
 """A network volume may hide a new folder from a gateway for a while."""
 
@@ -120,8 +121,11 @@ class GarbageCollector:
             last_call = self.usage.last_call(lifecycle.tenant, lifecycle.spec.repository)
             for snapshot in list(lifecycle.snapshots.values()):
                 if now - max(last_call, snapshot.created.timestamp()) > idle:
-                    if self._inactive.get(snapshot.name) != last_call:
+                    # A tenant-wide search wakes snapshots that it does not count a call for.
+                    since = self._inactive.get(snapshot.name, 0)
+                    if since < last_call or now - since > max(idle, _SECONDS_BETWEEN_SWEEPS):
+                        since = now
                         with suppress(SnapshotMissing):
                             await asyncio.to_thread(self.store.deactivate, snapshot.name)
-                    inactive[snapshot.name] = last_call
+                    inactive[snapshot.name] = since
         self._inactive = inactive

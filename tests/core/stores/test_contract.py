@@ -221,9 +221,9 @@ def test_several_searches_at_once_give_what_each_gives_alone(store):
 
 def test_a_term_is_held_by_its_own_corpus(store):
     snapshot = write(store, [passage(0, "alpha")])
-    assert snapshot.holds("alpha", Corpus.DOCS)
-    assert not snapshot.holds("alph", Corpus.DOCS)
-    assert not snapshot.holds("alpha", Corpus.CODE)
+    assert snapshot.lexical(["alpha"], Selection(Corpus.DOCS), 1)
+    assert not snapshot.lexical(["alph"], Selection(Corpus.DOCS), 1)
+    assert not snapshot.lexical(["alpha"], Selection(Corpus.CODE), 1)
 
 
 def test_a_keyword_snapshot_has_no_vectors(store):

@@ -1,6 +1,7 @@
 """Noticing that a snapshot's files are no longer as they were written."""
 
 import json
+import os
 import threading
 import zlib
 from pathlib import Path
@@ -25,7 +26,7 @@ class ChecksumVerifier:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._files = [folder / name for name in _SEALED]
+        self._files = [str(folder / name) for name in _SEALED]
         self._as_opened = self._state()
         with _lock:
             known = _verified.get((folder, self._as_opened))
@@ -44,7 +45,7 @@ class ChecksumVerifier:
             _verified[self._folder, state] = True
 
     def _state(self) -> tuple[tuple[int, int], ...]:
-        return tuple((s.st_size, s.st_mtime_ns) for s in (file.stat() for file in self._files))
+        return tuple([(s.st_size, s.st_mtime_ns) for s in map(os.stat, self._files)])
 
 
 def _checksums(folder: Path) -> dict[str, int]:

@@ -19,21 +19,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitmcp.errors import SnapshotMissing, StoreUnavailable
-from gitmcp.snapshot import Corpus, FileEntry, FileKind, Manifest, Role, Vector
+from gitmcp.snapshot import Corpus, FileEntry, FileKind, Manifest, Passage, Role, Vector
 from gitmcp.stores.base import Hit, Lexical, Nearest, Searchable, Selection
 from gitmcp.stores.bm25 import idf, term_score
 from gitmcp.stores.embedded import layout
 from gitmcp.stores.embedded.integrity import ChecksumVerifier
 
 _PAIR_BYTES = 8
+_MOST_DECODED = 5000
+_decoded: dict[tuple[object, int], Passage] = {}
+"""Recent candidates of all snapshots. It is emptied when full: an LRU costs as much as it saves."""
 
 
 class EmbeddedSnapshot(Searchable):
     """A `Snapshot` on SQLite and a mapped file of vectors."""
 
     def __init__(self, folder: Path) -> None:
-        self._name = folder.name
+        self._name, self._key = folder.name, object()
         self._lock = threading.Lock()
+        self._masks: dict[tuple[Corpus, frozenset[Role]], NDArray[np.bool_]] = {}
         with self._reading():
             self.manifest = Manifest.parse((folder / layout.MANIFEST).read_bytes())
             self._checksums = ChecksumVerifier(folder)
@@ -95,34 +99,42 @@ class EmbeddedSnapshot(Searchable):
                 )
             else:
                 rankings.append({})
-        rows = self._rows(
-            "SELECT * FROM chunks WHERE id IN (SELECT value FROM json_each(?))",
-            json.dumps(list(set[int]().union(*rankings))),
-        )
+        passages = self._passages(set[int]().union(*rankings))
         with self._reading():
-            passages = {row[0]: layout.passage_from_row(row) for row in rows}
             return [[Hit(passages[n], score) for n, score in each.items()] for each in rankings]
-
-    def holds(self, term: str, corpus: Corpus) -> bool:
-        return bool(
-            self._rows("SELECT 1 FROM postings WHERE corpus = ? AND term = ?", corpus, term)
-        )
 
     def vectors(self) -> dict[str, Vector]:
         return {key: self._vectors[row] for row, key in self._rows("SELECT * FROM vector_keys")}
 
-    def _selected(self, selection: Selection) -> NDArray[np.bool_]:
-        roles = np.array([role in selection.roles for role in layout.ROLE_CODES])
-        chosen: NDArray[np.bool_] = roles[self._role] & (
-            self._corpus == layout.CORPUS_CODES[selection.corpus]
+    def _passages(self, ids: set[int]) -> dict[int, Passage]:
+        known = {n: passage for n in ids if (passage := _decoded.get((self._key, n)))}
+        if ids and len(known) == len(ids):
+            return known
+        rows = self._rows(
+            "SELECT * FROM chunks WHERE id IN (SELECT value FROM json_each(?))",
+            json.dumps(list(ids - known.keys())),
         )
+        if len(_decoded) > _MOST_DECODED:
+            _decoded.clear()
+        with self._reading():
+            for row in rows:
+                known[row[0]] = _decoded[self._key, row[0]] = layout.passage_from_row(row)
+        return known
+
+    def _selected(self, selection: Selection) -> NDArray[np.bool_]:
+        if (chosen := self._masks.get((selection.corpus, selection.roles))) is None:
+            roles = np.array([role in selection.roles for role in layout.ROLE_CODES])
+            chosen = roles[self._role] & (self._corpus == layout.CORPUS_CODES[selection.corpus])
+            self._masks[selection.corpus, selection.roles] = chosen
         if path := selection.path:
             # "0" follows "/", so the range holds exactly the paths under the folder.
-            chosen &= self._where(
+            chosen = chosen & self._where(
                 "path = ? OR (path > ? AND path < ?)", path, path + "/", path + "0"
             )
         if among := selection.among:
-            chosen &= self._where("path IN (SELECT value FROM json_each(?))", json.dumps(among))
+            chosen = chosen & self._where(
+                "path IN (SELECT value FROM json_each(?))", json.dumps(among)
+            )
         return chosen
 
     def _where(self, condition: str, *parameters: str) -> NDArray[np.bool_]:

@@ -57,10 +57,6 @@ class WeaviateSnapshot(Searchable):
             answers = iter(self._tenant.ranked([plan for plan in plans if plan]))
             return [next(answers) if plan else [] for plan in plans]
 
-    def holds(self, term: str, corpus: Corpus) -> bool:
-        with self._reading():
-            return bool(self._frequencies([term], corpus))
-
     def vectors(self) -> dict[str, Vector]:
         corpora = self._summary.corpora.values()
         if not any(corpus.vectors for corpus in corpora):
