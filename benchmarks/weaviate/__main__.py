@@ -4,7 +4,7 @@ import sys
 
 from benchmarks.__main__ import main
 from benchmarks.platform.company import SHARED_OUT, WHOLE
-from benchmarks.question_sets import FIRST, load
+from benchmarks.question_sets import FIRST, HELD_OUT, load
 from benchmarks.report import Report
 from benchmarks.weaviate import capacity, serving, story, tenant_search
 from benchmarks.workspace import Workspace
@@ -15,7 +15,7 @@ from support.programs import program
 
 def download(space: Workspace, report: Report) -> None:
     """All that the other sections and the live tests need, since those run with no network."""
-    for name in *FIRST, *WHOLE:
+    for name in *FIRST, *HELD_OUT, *WHOLE:
         load(space, name)
     for repository in SHARED_OUT:
         space.clone(repository)

@@ -3,6 +3,7 @@
 The stores take turns, so that a busy machine slows both alike.
 """
 
+import re
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from statistics import median, quantiles
 
-from benchmarks.question_sets import FIRST, QuestionSet, load
+from benchmarks.question_sets import FIRST, HELD_OUT, QuestionSet, load
 from benchmarks.report import Report
 from benchmarks.serving import GitMcp
 from benchmarks.workspace import Workspace
@@ -29,7 +30,7 @@ Figures = dict[tuple[str, str], list[float]]
 
 
 def measure(space: Workspace, report: Report) -> None:
-    sets, figures = [load(space, name) for name in FIRST], defaultdict(list)
+    sets, figures = [load(space, name) for name in (*FIRST, *HELD_OUT)], defaultdict(list)
     flask = sets[FIRST.index("flask")]
     with any_server(space.scratch / "weaviate") as address:
         settings = dict(zip(STORES, ({}, address.settings), strict=True))
@@ -78,8 +79,8 @@ def _report_answers(sets: list[QuestionSet], servers: dict[str, GitMcp], report:
         asking = [partial(servers[store].search, each.repository) for store in STORES]
         embedded, weaviate = (each.score(ask)["answered"] for ask in asking)
         same = [
-            sum(asking[0](query, kind) == asking[1](query, kind) for query in each.questions)
-            for kind in ("documentation", "code")
+            sum(asking[0](*call[0], **call[1]) == asking[1](*call[0], **call[1]) for call in calls)
+            for calls in _calls(each)
         ]
         rows.append(
             (each.repository, embedded, weaviate, *(f"{n} of {len(each.questions)}" for n in same))
@@ -90,9 +91,18 @@ def _report_answers(sets: list[QuestionSet], servers: dict[str, GitMcp], report:
             f"{weaviate} and {embedded}",
             met=abs(embedded - weaviate) <= 1,
         )
-    report.table(
-        "Answers", ("Set", *STORES, "Identical docs replies", "Identical code replies"), rows
-    )
+    kinds = "docs replies", "with `also`", "code replies", "`references`", "`regex`"
+    report.table("Answers", ("Set", *STORES, *(f"Identical {kind}" for kind in kinds)), rows)
+
+
+def _calls(each: QuestionSet) -> Iterator[list[tuple[tuple[str, str], dict[str, object]]]]:
+    """Of each kind, one for each question. The modes look for its longest word."""
+    words = [max(re.findall(r"\w+", query), key=len) for query in each.questions]
+    yield [((query, "documentation"), {}) for query in each.questions]
+    yield [((q, "documentation"), {"also": each.alternatives[q]}) for q in each.questions]
+    yield [((query, "code"), {}) for query in each.questions]
+    yield [((word, "code"), {"mode": "references"}) for word in words]
+    yield [((rf"(?i){word}\W", "code"), {"mode": "regex"}) for word in words]
 
 
 def _time_queries(flask: QuestionSet, servers: dict[str, GitMcp], to: Figures) -> None:

@@ -32,7 +32,9 @@ def laid_out(
     *,
     is_brief: bool,
     name_repositories: bool = False,
+    with_variants: bool = False,
 ) -> Reply:
+    """`with_variants` also shows passages that nearly repeat a better one."""
     top = f"{WEAK} {top}" if results.is_weak else top
     room = budget - len(top) - 2
     for_passages = room - (_ROOM_FOR_THE_LIST if room > 8 * _ROOM_FOR_THE_LIST else 0)
@@ -41,7 +43,9 @@ def laid_out(
     packer = PassagePacker(for_passages, name_repositories=name_repositories)
     is_sure = is_brief or len(results.above(CLEAR_LEAD)) == 1
     shown = results.above(WORTH_SHOWING_WITH_PHRASINGS if is_sure else WORTH_SHOWING)
-    packer.fill(map(origin, distinct(shown)))
+    variants = {hit.passage.text: hit.passage for hit in shown[::-1]} if with_variants else {}
+    kept = (c for c, _ in shown if variants[c.text] is c) if variants else distinct(shown)
+    packer.fill(map(origin, kept))
     room -= packer.size
     rest = (origin(hit.passage) for hit in results.above(WORTH_LISTING))
     rows = _rows((each for each in rest if not packer.shows(*each)), name_repositories)

@@ -16,6 +16,8 @@ from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.snapshot import Vector
 from gitmcp.text.fencing import listed
 
+_DIFFERS = "The answer differs between repositories."
+
 
 def multi_repo_reply(
     views: Sequence[SnapshotView],
@@ -52,18 +54,34 @@ def multi_repo_reply(
         top += f" {caution}"
     if not code:
         is_brief, origin = bool(also) and not fill, pool.origins.__getitem__
-        return laid_out(top, results, origin, budget, is_brief=is_brief, name_repositories=True)
+        differs = caution == _DIFFERS
+        return laid_out(
+            top,
+            results,
+            origin,
+            budget,
+            is_brief=is_brief,
+            name_repositories=True,
+            with_variants=differs,
+        )
     top = f"{WEAK} {top}" if results.is_weak else top
-    packer = PassagePacker(budget - len(top) - 2, name_repositories=True)
-    best = distinct(results.above(CODE_WORTH_SHOWING))
-    packer.fill(pool.origins[passage] for passage in best)
-    return Reply.of([top, *packer.quotes], paths=packer.paths, found=not results.is_weak)
+    hits = results.above(CODE_WORTH_SHOWING)
+    matching = pool.repositories_of(hits)
+    room = min(len(_also_in(matching)), budget // 4)
+    packer = PassagePacker(budget - len(top) - 4 - room, name_repositories=True)
+    packer.fill(pool.origins[passage] for passage in distinct(hits))
+    quoted = {path.partition(":")[0] for path in packer.paths}
+    more = _also_in([name for name in matching if name not in quoted])
+    parts = top, *packer.quotes, more if len(more) <= room else ""
+    return Reply.of(parts, paths=packer.paths, found=not results.is_weak)
+
+
+def _also_in(repositories: Sequence[str]) -> str:
+    return f"Matches not shown are in {', '.join(repositories)}." if repositories else ""
 
 
 def _caution(pool: MultiRepoSearch, results: Results, named: Named) -> str:
     """So that one repository's text is not taken for another's."""
-    if pool.is_named(results.hits[0].passage):
-        return ""
-    if named:
+    if named and not pool.is_named(results.hits[0].passage):
         return f"The best match is not from {listed(list(named), 2, 60)}."
-    return "The answer differs between repositories." if pool.has_variants(results) else ""
+    return _DIFFERS if len(named) != 1 and pool.has_variants(results) else ""

@@ -48,6 +48,9 @@ class MultiRepoSearch:
         self._pool: dict[tuple[SnapshotView, int], Passage] = {}
         self._readings: dict[Passage, list[Counter[str]]] = {}
 
+    def repositories_of(self, hits: Sequence[Hit]) -> list[str]:
+        return list(dict.fromkeys(self.origins[c][0].manifest.repository for c, _ in hits))
+
     def is_named(self, passage: Passage) -> bool:
         """Whether the query names its repository."""
         return self._repository_of(passage) in self._named
@@ -82,8 +85,19 @@ class MultiRepoSearch:
             )
             for pool, query in zip(pools, self._queries, strict=True)
         ]
-        hits = fused([rank_docs(*pair, unembedded) for pair in pairs])
-        return Results(self._without_look_alikes(hits), is_weak(pairs))
+        hits = self._without_look_alikes(fused([rank_docs(*pair, unembedded) for pair in pairs]))
+        # In so large a pool, some passage holds a query's words by chance.
+        best = hits and self._repository_of(hits[0].passage)
+        judged = [
+            (
+                Candidates(
+                    [h for h in f.lexical if self._repository_of(h.passage) == best], f.nearest
+                ),
+                q,
+            )
+            for f, q in pairs
+        ]
+        return Results(hits, is_weak(judged))
 
     def search_code(self) -> Results:
         plain = [query for query in self._queries if not query.phrases]

@@ -33,8 +33,8 @@ class Shortlist(NamedTuple):
 
     chosen: list[str]
     """The likeliest first."""
-    also_matching: int = 0
-    """How many of the others may have all of the query's words in one passage."""
+    also_matching: Sequence[str] = ()
+    """Those of the others that may have all of the query's words in one passage."""
     unfiltered: int = 0
     """How many were judged by their keywords alone, for want of a filter."""
 
@@ -69,7 +69,8 @@ def shortlist(
     own_words = found.bits[:, found.columns(_terms(phrasings[0], Corpus.DOCS, ()))]
     matching = np.bitwise_and.reduce(own_words, axis=1).astype(bool) & own_words.any(axis=1)
     matching[rows] = False
-    return Shortlist([names[row] for row in rows], int(matching.sum()), found.unfiltered)
+    rivals = [names[row] for row in subject if matching[row]]
+    return Shortlist([names[row] for row in rows], rivals, found.unfiltered)
 
 
 def _terms(text: str, corpus: Corpus, languages: Sequence[str]) -> list[str]:

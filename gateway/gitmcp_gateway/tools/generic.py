@@ -12,6 +12,7 @@ from gitmcp.resources.repo import checked_repository
 from gitmcp.search.repo_names import Named, named_in
 from gitmcp.search.shortlist import Shortlist, shortlist
 from gitmcp.snapshot import Corpus
+from gitmcp.text.fencing import first_of, inline
 from gitmcp_gateway.endpoints import Target
 from gitmcp_gateway.query.repo_resolver import ResolvedSnapshot
 from gitmcp_gateway.tools.arguments import Arguments, Name, SearchArguments
@@ -63,6 +64,12 @@ async def _search_all(
         if not ready:
             if any(record.state == "indexing" for record in records.values()):
                 raise StillIndexing("Still indexing every repository here. Try again shortly.")
+            if owner and visible:
+                remedy = "Give repo too, or leave owner out to search every repository."
+                return Reply(
+                    f"No relevant repository: {inline(owner, 80)} owns none here. {remedy}",
+                    found=False,
+                )
             return Reply(
                 "No relevant repository is served here yet. Name one with owner and repo.",
                 found=False,
@@ -113,7 +120,10 @@ async def _search_all(
 def _left_out(listed: Shortlist, stale: list[str], ready: int, waiting: int) -> str:
     notes = []
     if others := ready - len(listed.chosen):
-        rivals = f", of which {listed.also_matching} may match too" if listed.also_matching else ""
+        matching = listed.also_matching
+        rivals = (
+            f", of which {first_of(matching[:3], len(matching))} may match too" if matching else ""
+        )
         notes.append(
             f"Left out {others} of {ready} repositories{rivals}; name one with owner and repo."
         )

@@ -130,6 +130,10 @@ def test_one_repositorys_figure_is_not_passed_off_as_anothers(services):
         ("mdbook themes", ["mdBook"]),
         ("the till", ["tax-service"]),
         ("a worker that does billing", ["billing"]),
+        ("the ledger service", ["ledger-service"]),
+        ("the mail API", ["mail-worker"]),
+        ("a service's billings", []),
+        ("billing of acme/mail-worker", ["mail-worker"]),
         ("acme", []),
         ("?", []),
     ],
@@ -141,3 +145,36 @@ def test_a_query_names_a_repository_by_the_telling_part_of_a_name_or_alias(query
     named = named_in([query], aliases | {"acme/tax-service": ["till"]})
 
     assert list(named) == [f"acme/{name}" for name in expected]
+
+
+def test_answers_that_differ_are_all_quoted(services):
+    assert set(asked(services, "logs kept").paths) == {
+        "acme/billing:runbook.md",
+        "acme/shipping:runbook.md",
+    }
+
+
+def test_a_part_of_a_name_names_the_few_that_share_it():
+    aliases = {f"acme/{name}": [] for name in ("billing-service", "billing-worker", "orders")}
+
+    assert list(named_in(["billing backups"], aliases)) == list(aliases)[:2]
+    assert list(named_in(["orders service backups"], aliases)) == ["acme/orders"]
+
+
+def test_a_name_that_no_repository_defines_is_a_weak_match(views):
+    reply = multi_repo_reply(views, "KafkaRetryFactory", 8000, None, code=True)
+
+    assert reply.text.startswith("Weak match")
+    assert not reply.found
+
+
+def test_a_code_reply_names_the_repositories_that_it_has_no_room_for(tmp_path):
+    def code(name):
+        return "".join(f"{name}_{n} = send('X-Trace', {name}{n})\n" for n in range(15))
+
+    both = [indexed(f"acme/{name}", tmp_path, {"a.py": code(name)}) for name in ("one", "two")]
+
+    reply = multi_repo_reply(both, '"X-Trace"', 900, None, code=True)
+
+    assert reply.paths == ("acme/one:a.py",)
+    assert reply.text.endswith("Matches not shown are in acme/two.")

@@ -49,7 +49,7 @@ def test_words_in_one_passage_outweigh_the_same_words_apart():
 
     listed = tenant.ask("refund approval limit")
 
-    assert (listed.chosen[0], listed.also_matching) == ("together", 0)
+    assert (listed.chosen[0], listed.also_matching) == ("together", [])
 
 
 def test_large_manuals_do_not_crowd_out_a_sentence_nor_sentences_a_manual():
@@ -78,7 +78,7 @@ def test_names_come_first_but_leave_room_and_the_rest_are_counted():
     tenant = Tenant()
 
     assert tenant.ask("deployed", named={"r50"}).chosen[0] == "r50"
-    assert tenant.ask("deployed").also_matching == 96
+    assert len(tenant.ask("deployed").also_matching) == 96
     assert "r77" in tenant.ask("team77", named={f"r{number}" for number in range(9)}).chosen
 
 

@@ -111,7 +111,7 @@ def test_a_name_or_alias_picks_among_repositories_that_are_alike(client):
 
     unnamed = client.search("logs kept").text
     assert "The answer differs between repositories." in unnamed
-    assert f"of which {SERVICES - SEARCHED_AT_ONCE} may match too" in unnamed
+    assert f"and {SERVICES - SEARCHED_AT_ONCE - 3} more may match too" in unnamed
 
 
 def test_a_repository_that_the_caller_may_not_read_leaves_no_trace(gateway, client):
@@ -159,3 +159,7 @@ def test_snapshots_with_a_damaged_filter_or_from_the_first_release_are_searched(
         assert "`docs/descaling.md:1-3`" in result.text
         assert "Judged by a summary only: 2." in result.text
         assert best(client.search("logs of svc-25"))[0] == "acme/svc-25"
+
+
+def test_an_owner_without_repositories_is_named(client):
+    assert "`nobody` owns none here" in client.search("logs", owner="nobody").text

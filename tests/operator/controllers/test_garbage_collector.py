@@ -1,6 +1,7 @@
 """What the operator's sweep may conclude from a store that says little."""
 
 import asyncio
+import time
 from contextlib import closing, suppress
 from dataclasses import replace
 from types import SimpleNamespace
@@ -78,3 +79,13 @@ def test_a_newer_snapshot_is_never_deleted_and_stops_nothing(collector, tmp_path
 
     assert published_after_a_sweep(collector) == [NAME]
     assert store.names() == [NAME, unused[1]]
+
+
+def test_an_idle_snapshot_is_deactivated_again_in_case_a_search_woke_it(collector, monkeypatch):
+    deactivated, hour = [], 3600
+    monkeypatch.setattr(collector.store, "deactivate", deactivated.append)
+    later = time.time() + 2 * hour
+
+    for now, count in (later, 1), (later + 60, 1), (later + hour + 60, 2):
+        asyncio.run(collector._deactivate_idle(now))
+        assert deactivated == [NAME] * count
