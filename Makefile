@@ -38,7 +38,8 @@ format: $(SETUP) ## Apply the fixes and formatting that ruff can make
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
-generate: $(SETUP) ## Write the CRDs and the field reference from the models
+generate: $(SETUP) ## Write the CRDs, the field reference and the tool list from the models
+	$(BIN)/python -m gitmcp_gateway.mcp.generate
 	$(BIN)/python -m gitmcp_operator.crds.generate .
 
 bench: $(SETUP) ## Measure search quality and speed; ARGS picks sections, or --help

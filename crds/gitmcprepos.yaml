@@ -112,6 +112,131 @@ spec:
                     minimum: 1
                     type: integer
                 type: object
+              dependencies:
+                default: false
+                description: Also answer for the packages in the repository's lock files, at their locked
+                  versions. The tenant's `packages` must allow them.
+                type: boolean
+              package:
+                description: 'In place of `url`: a package. The operator sets this on the resources that
+                  it makes for dependencies, and serves it on no other.'
+                properties:
+                  ecosystem:
+                    description: The kind of registry that has it.
+                    enum:
+                    - pypi
+                    - npm
+                    - go
+                    - cargo
+                    type: string
+                  name:
+                    description: Its name there.
+                    maxLength: 214
+                    type: string
+                  version:
+                    description: Its exact version.
+                    maxLength: 100
+                    pattern: ^([A-Za-z0-9][A-Za-z0-9_.+!-]*)?$
+                    type: string
+                  hashes:
+                    description: Its archive must match one of these, each written as `algorithm:digest`.
+                    items:
+                      maxLength: 140
+                      type: string
+                    maxItems: 500
+                    type: array
+                  registry:
+                    description: 'The registry that the lock file names. Default: the platform''s.'
+                    maxLength: 2048
+                    pattern: ^[^\s]*$
+                    type: string
+                  url:
+                    description: 'In place of a registry: the URL of its archive.'
+                    maxLength: 2048
+                    pattern: ^[^\s]*$
+                    type: string
+                  git:
+                    description: 'In place of a registry: the URL of its git repository.'
+                    maxLength: 2048
+                    pattern: ^[^\s]*$
+                    type: string
+                  ref:
+                    description: The commit in that repository.
+                    maxLength: 255
+                    pattern: ^([^-\s][^\s]*)?$
+                    type: string
+                  folder:
+                    description: Its folder in that repository or archive.
+                    maxLength: 1000
+                    type: string
+                  stubs:
+                    description: Packages such as `@types/*`, which are indexed with it.
+                    items:
+                      description: One version of a package.
+                      properties:
+                        ecosystem:
+                          description: The kind of registry that has it.
+                          enum:
+                          - pypi
+                          - npm
+                          - go
+                          - cargo
+                          type: string
+                        name:
+                          description: Its name there.
+                          maxLength: 214
+                          type: string
+                        version:
+                          description: Its exact version.
+                          maxLength: 100
+                          pattern: ^([A-Za-z0-9][A-Za-z0-9_.+!-]*)?$
+                          type: string
+                        hashes:
+                          description: Its archive must match one of these, each written as `algorithm:digest`.
+                          items:
+                            maxLength: 140
+                            type: string
+                          maxItems: 500
+                          type: array
+                        registry:
+                          description: 'The registry that the lock file names. Default: the platform''s.'
+                          maxLength: 2048
+                          pattern: ^[^\s]*$
+                          type: string
+                        url:
+                          description: 'In place of a registry: the URL of its archive.'
+                          maxLength: 2048
+                          pattern: ^[^\s]*$
+                          type: string
+                        git:
+                          description: 'In place of a registry: the URL of its git repository.'
+                          maxLength: 2048
+                          pattern: ^[^\s]*$
+                          type: string
+                        ref:
+                          description: The commit in that repository.
+                          maxLength: 255
+                          pattern: ^([^-\s][^\s]*)?$
+                          type: string
+                        folder:
+                          description: Its folder in that repository or archive.
+                          maxLength: 1000
+                          type: string
+                      required:
+                      - ecosystem
+                      - name
+                      type: object
+                    maxItems: 4
+                    type: array
+                  findStubs:
+                    default: false
+                    description: If it declares no types, take the `@types` package of the same minor
+                      or major version.
+                    type: boolean
+                required:
+                - ecosystem
+                - name
+                type: object
               include:
                 description: 'Index only the files that match one of these gitignore patterns, in which
                   `{a,b}` means either. Default: every file.'
@@ -278,6 +403,15 @@ spec:
                     keywords:
                       description: The repository's most distinctive words, in at most 600 characters.
                       type: string
+                    codeFrom:
+                      description: For a package, where its code was read.
+                      type: string
+                    manualFrom:
+                      description: For a package, where its manual was read, or why there is none.
+                      type: string
+                    pendingManual:
+                      description: For a package, the repository that could not be reached for its manual.
+                      type: string
                   required:
                   - name
                   - commit
@@ -332,6 +466,16 @@ spec:
                           type: string
                         keywords:
                           description: The repository's most distinctive words, in at most 600 characters.
+                          type: string
+                        codeFrom:
+                          description: For a package, where its code was read.
+                          type: string
+                        manualFrom:
+                          description: For a package, where its manual was read, or why there is none.
+                          type: string
+                        pendingManual:
+                          description: For a package, the repository that could not be reached for its
+                            manual.
                           type: string
                       required:
                       - name

@@ -230,6 +230,43 @@ spec:
                     type: string
                 type: object
                 default: {}
+              packages:
+                description: Access to packages.
+                properties:
+                  enabled:
+                    default: false
+                    description: Serve the packages that repositories with `dependencies` lock, or that
+                      callers name.
+                    type: boolean
+                  allow:
+                    default:
+                    - '*'
+                    description: Which packages, as `name` or `ecosystem:name`, with `*` for any text.
+                    items:
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                    maxItems: 200
+                    type: array
+                  max:
+                    default: 500
+                    description: How many versions of packages are kept at once.
+                    minimum: 0
+                    type: integer
+                  secretRef:
+                    description: A Secret in the platform's namespace, with `token` (or `username` and
+                      `password`) and `hosts`, the registries and git hosts that may be sent it.
+                    properties:
+                      name:
+                        description: The Secret's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                type: object
+                default: {}
               urlFetch:
                 description: Access to web pages.
                 properties:

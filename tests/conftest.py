@@ -6,6 +6,8 @@ import pytest
 from hypothesis import settings
 
 from standins.github import GitHub
+from standins.registry import Registry
+from support.packages import home  # noqa: F401
 from support.redis_server import RedisServer
 from support.server import Server
 
@@ -24,6 +26,8 @@ def isolated_environment(tmp_path_factory):
         patch.setenv("GITMCP_GITHUB_URL", NOBODY_LISTENS)
         patch.setenv("GITMCP_GITHUB_API_URL", NOBODY_LISTENS)
         patch.setenv("GITMCP_PAGES_URL", NOBODY_LISTENS + "/{owner}")
+        for ecosystem in "PYPI", "NPM", "GO", "CARGO":
+            patch.setenv(f"GITMCP_{ecosystem}_REGISTRY", NOBODY_LISTENS)
         patch.setenv("GITMCP_MODEL", "none")
         patch.setenv("GITMCP_DATA_DIR", str(tmp_path_factory.mktemp("data")))
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
@@ -44,6 +48,12 @@ def model_folder(tmp_path_factory):
 @pytest.fixture
 def github(tmp_path):
     with GitHub(tmp_path / "github") as standin:
+        yield standin
+
+
+@pytest.fixture
+def registry():
+    with Registry() as standin:
         yield standin
 
 

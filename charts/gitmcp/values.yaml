@@ -22,6 +22,13 @@ github:
   # Signs the push events sent to /webhooks/github.
   webhook: {existingSecret: "", key: secret}
 
+# Where packages are read, for tenants that enable them. Each default is the public registry.
+registries:
+  pypi: "" # a simple index
+  npm: ""
+  go: "" # a module proxy
+  cargo: "" # a sparse index
+
 model:
   # Default: the model inside the image. "none" gives keyword search alone.
   name: ""

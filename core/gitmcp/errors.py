@@ -73,6 +73,12 @@ class PrivateInAnonymousTenant(GitMcpError):
     permanent = True
 
 
+class PackageNotAllowed(GitMcpError):
+    """The tenant's rules do not grant the package."""
+
+    permanent = True
+
+
 class UrlBlocked(GitMcpError):
     """The URL policy, or the site's robots.txt, forbids the URL."""
 
@@ -82,6 +88,14 @@ class UrlBlocked(GitMcpError):
 
 class RepositoryNotFound(GitMcpError):
     """The repository is absent, or closed to whoever asked."""
+
+
+class PackageNotFound(GitMcpError):
+    """The project or the registry has no such package or version."""
+
+
+class BadArchive(GitMcpError):
+    """A package's archive is damaged, or is not the one that its hash or name promises."""
 
 
 class RefNotFound(GitMcpError):

@@ -94,6 +94,12 @@ class Settings(BaseSettings):
     index_timeout: PositiveDuration = "1h"
     index_workers: int = Field(default=2, ge=1)
 
+    pypi_registry: WebAddress | None = None
+    npm_registry: WebAddress | None = None
+    go_registry: WebAddress | None = None
+    cargo_registry: WebAddress | None = None
+    max_package_mb: int = Field(default=200, ge=1)
+
     private_ranges: Annotated[
         list[IPv4Network | IPv6Network], NoDecode, BeforeValidator(_split_commas)
     ] = []

@@ -152,6 +152,18 @@ class Manifest(BaseModel):
     warning: str = ""
     keywords: str = ""
     """Its most distinctive words, by which a search of many judges it if it has no filter."""
+    code_from: str = ""
+    """This and the next two are for a package, as in `PublishedSnapshot`."""
+    manual_from: str = ""
+    pending_manual: str = ""
+
+    @property
+    def is_package(self) -> bool:
+        return bool(self.code_from)
+
+    @property
+    def cited_version(self) -> str:
+        return self.ref if self.is_package else short_commit(self.commit)
 
     @property
     def semantic(self) -> bool:

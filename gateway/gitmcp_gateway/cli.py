@@ -15,12 +15,46 @@ _data_dir = click.option(
     type=click.Path(path_type=Path),
     help="Where snapshots are kept.  [default: ~/.local/share/gitmcp]",
 )
+_project = click.option(
+    "--project",
+    type=click.Path(path_type=Path),
+    help="The project's folder.  [default: the current one]",
+)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="gitmcp")
 def gitmcp() -> None:
     """Short, cited answers from a repository's docs and code, over MCP."""
+
+
+@gitmcp.command()
+@click.argument("sources", nargs=-1, metavar="[SOURCE]...")
+@_project
+@_data_dir
+def mcp(sources: tuple[str, ...], project: Path | None, data_dir: Path | None) -> None:
+    """Serve a project and its dependencies, at their locked versions, over standard input.
+
+    A SOURCE adds a repository, as for serve, or a package such as pypi:httpx@0.27.2.
+    """
+    gc.disable()  # As for `serve`.
+    from gitmcp_gateway.commands.mcp import serve_project
+
+    serve_project(sources, project, Settings.load(data_dir=data_dir))
+
+
+@gitmcp.command()
+@_project
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@_data_dir
+def deps(project: Path | None, as_json: bool, data_dir: Path | None) -> None:
+    """Show each dependency, where its code and manual come from, and any drift."""
+    from gitmcp_gateway.commands import deps
+
+    rows, problems = deps.describe_dependencies(project or Path(), Settings.load(data_dir=data_dir))
+    for problem in problems:
+        click.echo(f"gitmcp: {problem}", err=True)
+    click.echo((deps.as_json(rows, problems) if as_json else deps.as_text(rows)).encode())
 
 
 @gitmcp.command()
@@ -41,7 +75,8 @@ def gitmcp() -> None:
 def serve(sources: tuple[str, ...], manifests: tuple[Path, ...], **flags: object) -> None:
     """Serve repositories to coding assistants.
 
-    A SOURCE is owner/repo[@ref], a git or GitHub URL, a local path, or owner/repo=URL_OR_PATH.
+    A SOURCE is owner/repo[@ref], a git or GitHub URL, a local path, owner/repo=URL_OR_PATH, or a
+    package such as pypi:httpx@0.27.2.
     """
     gc.disable()  # Until `serve_http`: imports leave no garbage, and searching them takes long.
     from gitmcp_gateway.commands.serve import serve

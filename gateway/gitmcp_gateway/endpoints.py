@@ -24,6 +24,8 @@ class Target:
     """What follows `/tree/`: a ref and a folder, which only the known refs can tell apart."""
     pages: str = ""
     """For a Pages site, its `owner/path`."""
+    package: str = ""
+    """As the caller wrote it. `repository` is then the project that locks it, or empty."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Endpoint:
     ending: str = ""
     ref: str | None = None
     """On `/docs`, the version for calls that name a repository and no version."""
+    has_dependencies: bool = False
+    """It serves a project, and so also the packages that the project locks."""
 
     @property
     def repo(self) -> str:

@@ -4,17 +4,10 @@ import secrets
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import quote
-
-from litestar import Request
-from litestar.connection import ASGIConnection
 
 from gitmcp.catalog.records import TenantRecord
 from gitmcp_gateway.caller import Caller
 from gitmcp_gateway.endpoints import Endpoint
-
-Connection = ASGIConnection[Any, Any, Any, Any]
-AnyRequest = Request[Any, Any, Any]
 
 AsgiHandler = Callable[[Any, Any, Any], Awaitable[None]]
 SCOPE_KEY = "gitmcp.context"
@@ -57,11 +50,6 @@ def context_of(connection: Any) -> RequestContext:
 def context_in(scope: Any) -> RequestContext:
     context: RequestContext = scope[SCOPE_KEY]
     return context
-
-
-def path_of(connection: Connection) -> str:
-    """As the client wrote it, since OAuth compares URLs letter by letter; and safe in a header."""
-    return quote(connection.scope["raw_path"].partition(b"?")[0], safe="/%:@!$&'()*+,;=")
 
 
 class HttpError(Exception):

@@ -173,6 +173,7 @@ async def _lead(
         tenant_queue.run(1),
         requests.serve(),
         requests.retire(),
+        requests.add_dependencies(),
         collector.run(),
         ledger.sync_forever(),
     ):

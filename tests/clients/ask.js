@@ -1,5 +1,5 @@
 // node ask.js TRANSPORT URL CALLS HEADERS [--remote]
-// Lists the tools, makes the calls, and prints both as JSON.
+// Lists the tools, makes the calls, and prints both as JSON. For stdio, URL is how to start it.
 import { fileURLToPath } from "node:url";
 
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
@@ -11,6 +11,7 @@ const [kind, url, calls, headersAsJson, remote] = process.argv.slice(2);
 const headers = JSON.parse(headersAsJson);
 
 function direct() {
+  if (kind === "stdio") return new StdioClientTransport(JSON.parse(url));
   const Transport = kind === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;
   return new Transport(new URL(url), { requestInit: { headers } });
 }

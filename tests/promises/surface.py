@@ -2,6 +2,7 @@
 
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -39,8 +40,12 @@ def routes():
 
 
 def tools():
-    for path in ("acme/widget", "docs", "mrdoob/three.js"):
-        for tool in describe_tools(parse_endpoint(path, None, None, Settings())):
+    paths = "acme/widget", "docs", "mrdoob/three.js"
+    endpoints = {path: parse_endpoint(path, None, None, Settings()) for path in paths}
+    endpoints["(stdio)"] = replace(endpoints["docs"], has_dependencies=True)
+    endpoints["(project)"] = replace(endpoints["acme/widget"], has_dependencies=True)
+    for path, endpoint in endpoints.items():
+        for tool in describe_tools(endpoint):
             yield from fields(f"tool /{path} {tool['name']}", tool["input_schema"])
 
 

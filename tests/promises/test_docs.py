@@ -77,9 +77,11 @@ def test_the_readmes_commands_run(github, tmp_path):
     github.create("encode/httpx", {"README.md": "# HTTPX\n", "docs/timeouts.md": timeouts})
     settings = github.settings | {"data_dir": tmp_path / "data"}
     ours = [words[1:] for words in shell_lines(TEXTS[ROOT / "README.md"]) if words[0] == "gitmcp"]
-    assert {arguments[0] for arguments in ours} == {"serve", "search"}
+    assert {arguments[0] for arguments in ours} == {"deps", "serve", "search"}
     for arguments in ours:
-        if arguments[0] == "search":
+        if arguments[0] == "deps":
+            assert "pypi:httpx" in run_gitmcp(*arguments, cwd=ROOT, **settings).stdout
+        elif arguments[0] == "search":
             assert "timeout=None" in run_gitmcp(*arguments, **settings).stdout
         else:
             with Server(arguments, **settings) as server:

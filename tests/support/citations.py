@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 _QUOTE = re.compile(
-    r"^`(?P<path>[^`\n]+):(?P<first>\d+)-(?P<last>\d+)` @(?P<commit>\w+)(?P<remark>[^\n]*)\n"
+    r"^`(?P<path>[^`\n]+):(?P<first>\d+)-(?P<last>\d+)` @(?P<commit>\S+)(?P<remark>[^\n]*)\n"
     r"(?P<fence>`{3,})\w*\n(?P<text>.*?)\n(?P=fence)$",
     re.MULTILINE | re.DOTALL,
 )

@@ -38,6 +38,11 @@ def ask_with_mcp_remote(url, calls=(), *, transport: Transport = "http", headers
     return _ask(transport, url, calls, headers, "--remote")
 
 
+def ask_over_stdio(launch: dict, calls=()) -> Session:
+    """The same from a server that the SDK starts, given its command, args, env and cwd."""
+    return _ask("stdio", json.dumps(launch), calls, None)
+
+
 def ask_across_a_break(url, tool) -> list[Result]:
     """Calls the tool over legacy SSE, and again once the stream has broken and been reopened."""
     return list(map(_result, json.loads(_node("reconnect.js", url, tool))))

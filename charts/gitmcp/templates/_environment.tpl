@@ -77,6 +77,9 @@ refuses duplicates.
   "GITMCP_PRIVATE_RANGES" (join "," $values.privateRanges)
   "GITMCP_MODEL" $values.model.name
   "GITMCP_MODEL_URL" $values.model.url) }}
+{{- range $ecosystem, $url := $values.registries }}
+{{- include "gitmcp.variables" (dict (printf "GITMCP_%s_REGISTRY" (upper $ecosystem)) $url) }}
+{{- end }}
 {{- include "gitmcp.secretVariable" (list "GITMCP_MODEL_API_KEY" $values.model.apiKey.existingSecret $values.model.apiKey.key) }}
 {{- if ne (last .) "job" }}
 {{- include "gitmcp.variables" (dict

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from enum import StrEnum
+from typing import Self
 
 from pathspec import GitIgnoreSpec
 
@@ -79,6 +80,7 @@ class SkipRules:
         self._written = {"include": include, "exclude": exclude}
         self._include = compiled(include) if include else None
         self._exclude = compiled(exclude)
+        self._keeps_built = False
         wanted = expanded(include)
         self._wanted_vendored = compiled(p for p in wanted if is_vendored(p + "/"))
         self._wanted_built = compiled(p for p in wanted if _is_built(p) or _is_built(p + "/"))
@@ -88,6 +90,14 @@ class SkipRules:
         self._marked_vendored = _marked(attributes, "linguist-vendored")
         self._marked_generated = _marked(attributes, "linguist-generated")
 
+    @classmethod
+    def for_packages(cls) -> Self:
+        """What was built or generated is the very code that a package's users run."""
+        rules = cls([], [], "")
+        rules._named = compiled(["*"])
+        rules._keeps_built = True
+        return rules
+
     def by_name(self, path: str) -> Skip | None:
         if _SECRET.search(path):
             return Skip.SECRET
@@ -95,7 +105,8 @@ class SkipRules:
             return Skip.EXCLUDED
         if is_vendored(path) and not self._wanted_vendored.match_file(path):
             return Skip.VENDORED
-        if _is_built(path) and not self._wanted_built.match_file(path):
+        is_built = _BUILT.search(path) if self._keeps_built else _is_built(path)
+        if is_built and not self._wanted_built.match_file(path):
             return Skip.GENERATED
         if suffix_of(path) in _BINARY_SUFFIXES:
             return Skip.BINARY

@@ -53,6 +53,21 @@ class RepoRecord(BaseModel):
     progress: str = ""
     cache_ttl: float = 0
     aliases: list[str] = []
+    package: str = ""
+    """For a package, as in `pypi:httpx@0.27.2`."""
+    has_dependencies: bool = False
+    uncommitted: bool = False
+    """A local repository's working tree differs from the commit that is served."""
+
+    @property
+    def name(self) -> str:
+        """As replies give it."""
+        return self.package or self.repository
+
+    @property
+    def is_dependency(self) -> bool:
+        """A package that nobody declared."""
+        return self.on_demand and bool(self.package)
 
     @property
     def default(self) -> PublishedSnapshot | None:

@@ -55,7 +55,7 @@ class Lifecycle:
     settings: Settings
     since: float
     hosts: list[str] = field(default_factory=list)
-    """The hosts that a site's crawl may reach."""
+    """The hosts that a site's crawl, or a package's lock and metadata, may lead to."""
     on_demand: bool = False
     """Nobody declared it, so it is served only while it is known to be public."""
     requested: list[str] = field(default_factory=list)
@@ -141,6 +141,8 @@ class Lifecycle:
             if (replaced := self.snapshots.get(task.version)) and replaced.semantic:
                 self.reuse_from = "" if result.snapshot.semantic else replaced.name
             self.snapshots[task.version] = result.snapshot
+            if result.snapshot.pending_manual and replaced is None:
+                self.check_at = now  # The first run gave the manual only a few seconds.
         if result.reason:
             error = error_for(result.reason, result.message)
             self.index_backoffs[identity] = next_backoff(earlier, error, now, LONGEST_INDEX_RETRY)
@@ -204,7 +206,7 @@ class Lifecycle:
             snapshot=str(SnapshotName.new(self.owner, step.identity)),
             spec=self.spec,
             tenant=self.tenant,
-            hosts=self.hosts if self.spec.site else [],
+            hosts=self.hosts if self.spec.site or self.spec.package else [],
             declared=not self.on_demand,
             version=step.version,
             commit=revision.commit,
@@ -231,7 +233,8 @@ class Lifecycle:
     def is_revoked(self) -> bool:
         """It was served as a public repository, and is one no longer."""
         error = self.source_backoff.error if self.source_backoff else None
-        return self.on_demand and isinstance(error, RepositoryNotFound | AuthenticationFailed)
+        is_refused = isinstance(error, RepositoryNotFound | AuthenticationFailed)
+        return self.on_demand and is_refused and not self.spec.package
 
     @property
     def failure(self) -> GitMcpError | None:
@@ -302,6 +305,9 @@ class Lifecycle:
             is_site=self.spec.site is not None,
             cache_ttl=durations.seconds(self.spec.cache.ttl),
             aliases=self.spec.aliases,
+            package=self.spec.package.label if self.spec.package else "",
+            has_dependencies=self.spec.dependencies,
+            uncommitted=source_state.uncommitted,
         )
 
     def _withdraw_all(self) -> None:

@@ -17,6 +17,7 @@ from gitmcp.errors import (
 )
 from gitmcp.github.repositories import Repository
 from gitmcp.resources.common import GROUP, Metadata
+from gitmcp.resources.package import OWNER_SUFFIX
 from gitmcp.resources.repo import DEFAULT_INTERVAL, GitMcpRepo, RepoSpec
 from gitmcp.resources.tenant import TenantSpec
 from gitmcp.settings import Settings
@@ -54,6 +55,8 @@ def pattern_name(repository: str) -> str:
 
 
 def is_allowed(tenant: TenantSpec, repository: str) -> bool:
+    if repository.partition("/")[0].lower().endswith(OWNER_SUFFIX):
+        return False
     return tenant.on_demand.enabled and matches(pattern_name(repository), tenant.on_demand.allow)
 
 
@@ -78,7 +81,7 @@ def resource_for(tenant: str, spec: RepoSpec, namespace: str) -> GitMcpRepo:
 
 def limit_error(tenant: TenantSpec, records: Iterable[RepoRecord]) -> GitMcpError | None:
     """Failed ones keep no place, but are bounded too."""
-    states = [record.state for record in records if record.on_demand]
+    states = [record.state for record in records if record.on_demand and not record.package]
     limit = tenant.on_demand.max
     if len(states) - states.count("failed") < limit and len(states) < 2 * limit + 10:
         return None

@@ -21,7 +21,7 @@ from gitmcp.github.ledger import PLATFORM, QuotaConsumer, account_of
 from gitmcp.github.repositories import look_up
 from gitmcp.resources.repo import RepoSpec
 from gitmcp.settings import Settings
-from gitmcp.sources.base import Cancellable, Source
+from gitmcp.sources.base import Cancellable, Revision, Source
 from gitmcp.sources.credentials import (
     TOKEN_USER,
     AmbientCredential,
@@ -59,6 +59,8 @@ class SourceChecker:
         self._sources: LRUCache[tuple[object, ...], Source] = LRUCache(5000)
 
     async def check(self, lifecycle: Lifecycle, credential: Credential) -> SourceState:
+        if lifecycle.spec.package:
+            return await self._check_package(lifecycle, credential)
         try:
             return await self._check(lifecycle, credential)
         except QuotaSpent:
@@ -66,6 +68,18 @@ class SourceChecker:
             if not (is_anonymous and await self.anonymous_git.needs_token(lifecycle.spec)):
                 raise
         return await self._check(lifecycle, credential)
+
+    async def _check_package(self, lifecycle: Lifecycle, credential: Credential) -> SourceState:
+        from gitmcp.sources.packages.source import PackageSource
+
+        package, served = lifecycle.spec.package, lifecycle.snapshots.get(DEFAULT_VERSION)
+        assert package is not None and not isinstance(credential, GitHubApp)
+        source = PackageSource(package, credential, self._settings, lifecycle.hosts)
+        revision = Revision(served.commit, served.ref) if served else source.resolve(None)
+        if served and served.pending_manual:
+            async with self._crawl_slots:
+                revision = await asyncio.to_thread(source.successor_of, served)
+        return SourceState({DEFAULT_VERSION: revision})
 
     async def _check(self, lifecycle: Lifecycle, credential: Credential) -> SourceState:
         spec, consumer = (lifecycle.spec, lifecycle.consumer)
@@ -122,7 +136,7 @@ class SourceChecker:
     ) -> None:
         """Git spends no API quota, but GitHub throttles it too."""
         started, limit = time.time(), self._settings.github_git_per_minute
-        while github_name(spec, self._settings):
+        while spec.package or github_name(spec, self._settings):  # A manual is mostly there.
             try:
                 await self._ledger.spend(_account(credential), "git", consumer, limit)
                 return

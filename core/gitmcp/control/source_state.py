@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from gitmcp.errors import RefNotFound
 from gitmcp.resources.repo import RepoSpec
 from gitmcp.sources.base import Revision, Source
-from gitmcp.sources.git.repository import GitRepository
+from gitmcp.sources.git.repository import GitRepository, LocalRepository
 from gitmcp.versions import newest_tags
 
 DEFAULT_VERSION = ""
@@ -26,6 +26,7 @@ class SourceState:
     repository_id: int | None = None
     """GitHub's number for the repository, which outlasts a rename, if GitHub was asked."""
     warning: str = ""
+    uncommitted: bool = False
 
 
 def read_source_state(source: Source, spec: RepoSpec, requested: Iterable[str] = ()) -> SourceState:
@@ -39,7 +40,12 @@ def read_source_state(source: Source, spec: RepoSpec, requested: Iterable[str] =
         tags = newest_tags(refs.tags, spec.versions.range, spec.versions.keep, source.name)
         wanted |= {tag: Revision(refs.tags[tag], tag) for tag in tags if tag != default.ref}
         warning = "" if tags else "No release tag is in the range; check spec.versions."
-    source_state = SourceState(wanted, frozenset(wanted), warning=warning)
+    uncommitted = (
+        isinstance(source, LocalRepository)
+        and default == refs.head
+        and source.has_uncommitted_changes()
+    )
+    source_state = SourceState(wanted, frozenset(wanted), warning=warning, uncommitted=uncommitted)
     for ref in requested:
         try:
             revision = source.resolve(ref, refs)

@@ -1,21 +1,11 @@
 """What a tenant's rules let it have. Whoever runs `serve` is trusted; a tenant is not."""
 
-import re
-
 from gitmcp.errors import GitMcpError, HostNotAllowed, PrivateInAnonymousTenant
 from gitmcp.resources.repo import RepoSpec
 from gitmcp.resources.tenant import TenantSpec
 from gitmcp.settings import Settings
-from gitmcp.text.git_urls import host_of
+from gitmcp.text.git_urls import PLAIN_GIT_URL, host_of
 from gitmcp.text.wildcards import host_matches
-
-# Narrow on purpose: git and Python must not be able to read two different hosts in one URL.
-_USER, _HOST = r"[A-Za-z0-9_][\w.-]*@", r"[A-Za-z0-9][A-Za-z0-9.-]*"
-_GIT_URL = re.compile(
-    rf"(?:(?:https://|ssh://(?:{_USER})?){_HOST}(?::[1-9]\d{{0,4}})?/|{_USER}{_HOST}:)"
-    r"[\w~/.][\w.~%+/-]*",
-    re.ASCII,
-)
 
 
 def policy_violation(spec: RepoSpec, tenant: TenantSpec, settings: Settings) -> GitMcpError | None:
@@ -25,7 +15,9 @@ def policy_violation(spec: RepoSpec, tenant: TenantSpec, settings: Settings) -> 
             "The tenant is anonymous, so anyone could read what this secretRef opens. "
             "Move the repository to a tenant with keys, or set the tenant's auth.allowPrivate."
         )
-    if spec.url and not _GIT_URL.fullmatch(spec.url):
+    if spec.package:
+        return None  # Each host is checked as it is reached.
+    if spec.url and not PLAIN_GIT_URL.fullmatch(spec.url):
         return HostNotAllowed("spec.url must be a plain https or ssh URL of a git repository.")
     if spec.site:
         field, allowed = "urlFetch.allow", tenant.url_fetch.allow

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from gitmcp.errors import Unavailable
 from gitmcp.redis.connection import RedisConnection, RedisUnavailable
+from gitmcp.resources.package import Package
 
 MAX_WAITING = 5000
 _KEY = "gitmcp:request:waiting"
@@ -21,11 +22,12 @@ class WorkRequest(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    kind: Literal["refresh", "repository", "site", "ref", "missing"]
+    kind: Literal["refresh", "repository", "site", "ref", "missing", "package"]
     tenant: str = ""
     repository: str = Field(default="", max_length=201)
     detail: str = Field(default="", max_length=2048)
     """The ref, the site's URL, or the snapshot that could not be read."""
+    package: Package | None = Field(default=None, exclude_if=lambda package: package is None)
     trace: str = Field(default="", max_length=100)
     """The `traceparent` that the work continues."""
 

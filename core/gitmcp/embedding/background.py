@@ -23,10 +23,14 @@ class BackgroundModel:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.embedder: Embedder | None = None
+        self._is_started = False
         self._settled = asyncio.Event()
         self._listeners: list[Callable[[], None]] = []
 
     def start(self) -> None:
+        if self._is_started:
+            return
+        self._is_started = True
         if self._settings.wants_vectors:
             # A daemon, so that a slow download cannot hold up the exit.
             loop = asyncio.get_running_loop()

@@ -59,6 +59,9 @@ class AnalysisCache:
     def __contains__(self, path: str) -> bool:
         return path in self._contents
 
+    def key_of(self, path: str) -> str:
+        return str(self._contents.get(path, [""])[0])
+
     def record(self, path: str, key: str) -> str | None:
         known, page, row = self._contents.get(path, (None, 0, 0))
         if known != key:

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from datetime import UTC, datetime
 
 from gitmcp import durations
@@ -11,13 +11,15 @@ from gitmcp.embedding.base import Embedder
 from gitmcp.embedding.factory import load_embedder
 from gitmcp.errors import GitMcpError, ModelUnavailable, NewerFormat, SnapshotMissing
 from gitmcp.indexing.incremental import IncrementalReader
+from gitmcp.indexing.lock_files import DEPENDENCIES_PATH, dependencies_in
 from gitmcp.indexing.parser_sandbox import PARSER_SANDBOX
 from gitmcp.indexing.snapshot_builder import SnapshotBuilder
+from gitmcp.indexing.stored_tree import StoredTree
 from gitmcp.indexing.task import IndexResult, IndexTask, Progress, pointer_to
 from gitmcp.indexing.vectors import Vectors
 from gitmcp.settings import Settings
 from gitmcp.snapshot import FileEntry, FileKind, Manifest
-from gitmcp.sources.base import Revision, Source, TreeWithRecords
+from gitmcp.sources.base import Revision, Source, TreeWithProvenance, TreeWithRecords
 from gitmcp.stores.base import Snapshot, Store
 from gitmcp.text import tokenizer
 
@@ -57,13 +59,21 @@ def _build(
     patience = seconds if task.urgent else seconds / 4
     loading = _start_loading(settings, patience) if task.vectors else None
     earlier = list(_reusable(task, store))
-    with source.checkout(Revision(task.commit, task.ref)) as tree:
+    stored = StoredTree.among(earlier, task.commit)
+    with (
+        nullcontext(stored) if stored else source.checkout(Revision(task.commit, task.ref)) as tree
+    ):
         reader = IncrementalReader(tree, task.spec, settings, earlier)
         writer = store.create(task.snapshot)
         builder = SnapshotBuilder(writer, report)
         builder.add_files(reader)
         for path, text in tree.records.items() if isinstance(tree, TreeWithRecords) else ():
             writer.add_file(FileEntry(path, FileKind.DATA), text)
+        if task.spec.dependencies:
+            writer.add_file(
+                FileEntry(DEPENDENCIES_PATH, FileKind.DATA), dependencies_in(tree).dump()
+            )
+        provenance = tree.provenance if isinstance(tree, TreeWithProvenance) else {}
 
     vectors, note = Vectors(""), IndexResult()
     if loading:
@@ -82,7 +92,7 @@ def _build(
 
     manifest = Manifest(
         name=task.snapshot,
-        repository=task.spec.repository,
+        repository=task.spec.package.label if task.spec.package else task.spec.repository,
         commit=task.commit,
         ref=task.ref,
         version=task.version,
@@ -91,7 +101,7 @@ def _build(
         model=settings.model if vectors.is_whole else "",
         model_fingerprint=vectors.fingerprint if vectors.is_whole else "",
         partial_fingerprint="" if vectors.is_whole else vectors.fingerprint,
-        **builder.summary(),
+        **builder.summary() | dict(provenance),
     )
     writer.finish(manifest)
     return note.model_copy(update={"snapshot": pointer_to(manifest)})

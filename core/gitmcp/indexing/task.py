@@ -26,7 +26,7 @@ class IndexTask(ResourceModel):
     tenant: str = ""
     declared: bool = True
     hosts: list[str] = []
-    """The hosts that a site's crawl may reach."""
+    """The hosts that a site's crawl, or a package's lock and metadata, may lead to."""
     version: str = ""
     commit: str
     ref: str = ""
@@ -91,7 +91,9 @@ def owner_of(repo: GitMcpRepo, tenant: str, settings: Settings) -> str:
     """Three digests: of the resource, of where its content is from, and of what is read there."""
     spec = repo.spec
     origin = tenant, spec.repository.lower(), location_of(spec, settings), bool(spec.secret_ref)
-    return resource_digest(repo) + _digest(origin) + _digest(spec.ref, spec.include, spec.exclude)
+    # Only when set, so that the snapshots of earlier releases keep their owner.
+    read = spec.ref, spec.include, spec.exclude, *["dependencies"] * spec.dependencies
+    return resource_digest(repo) + _digest(origin) + _digest(*read)
 
 
 def is_same_source(snapshot: PublishedSnapshot, owner: str) -> bool:

@@ -33,20 +33,25 @@ class TreeReader:
     """Walks a tree, applying the limits and the skip rules."""
 
     def __init__(self, tree: Tree, spec: RepoSpec, settings: Settings) -> None:
-        if len(tree.files) > settings.max_files:
+        files = tree.files
+        if len(files) > settings.max_files:
             raise RepositoryTooLarge(
-                f"{spec.repository} has {len(tree.files):,} files, and the limit is "
+                f"{spec.repository} has {len(files):,} files, and the limit is "
                 f"{settings.max_files:,}. Raise GITMCP_MAX_FILES."
             )
         self._tree = tree
         self._max_bytes = settings.max_file_bytes
-        self._files = {file.path: file for file in sorted(tree.files, key=lambda file: file.path)}
-        self.rules = SkipRules(spec.include, spec.exclude, self._small_text(".gitattributes"))
+        self._files = {file.path: file for file in sorted(files, key=lambda file: file.path)}
+        self.rules = (
+            SkipRules.for_packages()
+            if spec.package
+            else SkipRules(spec.include, spec.exclude, self._small_text(".gitattributes"))
+        )
         self._allowance_left = limit = settings.max_text_mb * 1_000_000
         # Nearly every repository is cleared by the first sum, which asks no rule.
         if (
-            sum(f.size for f in tree.files) > limit
-            and sum(f.size for f in tree.files if self._is_counted(f)) > limit
+            sum(f.size for f in files) > limit
+            and sum(f.size for f in files if self._is_counted(f)) > limit
         ):
             raise RepositoryTooLarge(
                 f"{spec.repository} has more than {settings.max_text_mb:,} MB of files to index. "
@@ -82,6 +87,8 @@ class TreeReader:
 
     def skip_by_entry(self, file: TreeFile) -> Skip | None:
         """As far as its name and size tell."""
+        if file.skip:
+            return Skip(file.skip)
         if file.is_submodule:
             return Skip.SUBMODULE
         if skip := self.rules.by_name(file.path):

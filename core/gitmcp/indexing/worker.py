@@ -3,8 +3,10 @@
 Indexing then never holds up a reply, and the run's memory goes back to the system.
 """
 
+import importlib
 import json
 import os
+import select
 import signal
 import sys
 import threading
@@ -30,7 +32,11 @@ def main() -> NoReturn:
     # Out of reach of the terminal's Ctrl-C. A session of its own would also undo its low priority.
     os.setpgid(0, 0)
     PARSER_SANDBOX.fork()
-    request = json.loads(sys.stdin.buffer.readline())
+    if not select.select([sys.stdin], [], [], 0)[0]:  # A spare has time for what it may need.
+        importlib.import_module("gitmcp.sources.packages.source")
+    if not (line := sys.stdin.buffer.readline()):
+        sys.exit(0)
+    request = json.loads(line)
     task, settings = IndexTask(**request["task"]), Settings(**request["settings"])
     credential = decode_credential(request["credential"])
     signal.signal(signal.SIGTERM, _stop)

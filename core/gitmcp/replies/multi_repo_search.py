@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from gitmcp.embedding.base import Embedder
 from gitmcp.embedding.queries import QueryVectors
 from gitmcp.replies.docs_layout import WEAK, laid_out
-from gitmcp.replies.reply import Reply, clipped
+from gitmcp.replies.reply import Quote, Reply, clipped
 from gitmcp.replies.search import CODE_WORTH_SHOWING
 from gitmcp.replies.skipped_files import unsearched_in
 from gitmcp.replies.token_budget import PassagePacker
@@ -41,7 +41,7 @@ def multi_repo_reply(
 
     pool = MultiRepoSearch(views, phrasings, named)
     results = pool.search_code() if code else pool.search_docs(vectors_for)
-    searched = "1 repository" if len(views) == 1 else f"{len(views)} repositories"
+    searched = _counted(views)
     if blind := sum(not code and v.manifest.semantic and not vectors_for(v) for v in views):
         searched += f" ({blind} by keywords only: the index's model is unavailable)"
     if not results.hits:
@@ -70,10 +70,19 @@ def multi_repo_reply(
     room = min(len(_also_in(matching)), budget // 4)
     packer = PassagePacker(budget - len(top) - 4 - room, name_repositories=True)
     packer.fill(pool.origins[passage] for passage in distinct(hits))
-    quoted = {path.partition(":")[0] for path in packer.paths}
+    quoted = {part.citation.repository for part in packer.quotes if isinstance(part, Quote)}
     more = _also_in([name for name in matching if name not in quoted])
     parts = top, *packer.quotes, more if len(more) <= room else ""
     return Reply.of(parts, paths=packer.paths, found=not results.is_weak)
+
+
+def _counted(views: Sequence[SnapshotView]) -> str:
+    packages = sum(view.manifest.is_package for view in views)
+    others = len(views) - packages
+    counts = [f"{others} {'repository' if others == 1 else 'repositories'}"] * bool(
+        others or not views
+    )
+    return " and ".join(counts + [f"{packages} package{'s' * (packages > 1)}"] * bool(packages))
 
 
 def _also_in(repositories: Sequence[str]) -> str:

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from gitmcp import durations
 from gitmcp.resources.common import (
@@ -17,6 +18,7 @@ from gitmcp.resources.common import (
     SecretRef,
     cel,
 )
+from gitmcp.resources.package import Package
 from gitmcp.text.globs import compiled
 from gitmcp.versions import RANGE, parse_range
 
@@ -109,6 +111,14 @@ class RepoSpec(ResourceModel):
     """A branch, tag or commit. Default: the remote's default branch."""
     versions: Versions | None = None
     """Tags to index beside `ref`, which callers choose with a tool's `ref` argument."""
+    dependencies: bool = False
+    """Also answer for the packages in the repository's lock files, at their locked versions. The
+    tenant's `packages` must allow them."""
+    package: Package | None = None
+    """In place of `url`: a package. The operator sets this on the resources that it makes for
+    dependencies, and serves it on no other."""
+    working_tree: SkipJsonSchema[bool] = False
+    """Read the folder at `url` as it is now, and not its last commit."""
     include: list[Glob] = Field(default=[], max_length=100)
     """Index only the files that match one of these gitignore patterns, in which `{a,b}` means
     either. Default: every file."""
@@ -176,6 +186,12 @@ class PublishedSnapshot(ObservedModel):
     """The patterns that matched no file, and the files on which a parser failed."""
     keywords: str = ""
     """The repository's most distinctive words, in at most 600 characters."""
+    code_from: str = ""
+    """For a package, where its code was read."""
+    manual_from: str = ""
+    """For a package, where its manual was read, or why there is none."""
+    pending_manual: str = ""
+    """For a package, the repository that could not be reached for its manual."""
 
 
 class Withdrawn(ObservedModel):

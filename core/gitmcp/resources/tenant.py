@@ -118,6 +118,20 @@ class OnDemand(ResourceModel):
     """How long one is kept after its last call."""
 
 
+class Packages(ResourceModel):
+    """The rules for packages, which are indexed once for the whole tenant."""
+
+    enabled: bool = False
+    """Serve the packages that repositories with `dependencies` lock, or that callers name."""
+    allow: list[Glob] = Field(default=["*"], max_length=200)
+    """Which packages, as `name` or `ecosystem:name`, with `*` for any text."""
+    max: int = Field(default=500, ge=0)
+    """How many versions of packages are kept at once."""
+    secret_ref: SecretRef | None = None
+    """A Secret in the platform's namespace, with `token` (or `username` and `password`) and
+    `hosts`, the registries and git hosts that may be sent it."""
+
+
 class UrlFetch(ResourceModel):
     """The web hosts that a tenant may reach."""
 
@@ -155,6 +169,8 @@ class TenantSpec(ResourceModel):
     Default: the platform's GitHub host."""
     on_demand: OnDemand = OnDemand()
     """Access to public repositories that are not declared."""
+    packages: Packages = Packages()
+    """Access to packages."""
     url_fetch: UrlFetch = UrlFetch()
     """Access to web pages."""
     webhook: Webhook | None = None

@@ -22,6 +22,7 @@ _GENERIC = frozenset(
 )
 """They say what kind of thing a repository is, and never which."""
 _WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
+_PACKAGE_LABEL = re.compile(r"^\w+:(.+?)(?:[/.]v\d+)?@[^@]*$")
 _WITH_OWNER = re.compile(r"[\w.-]+/[\w.-]*\w")
 
 
@@ -74,5 +75,5 @@ def _words(text: str) -> frozenset[str]:
 @lru_cache(_NAMES_REMEMBERED)
 def _spellings(name: str) -> tuple[frozenset[str], ...]:
     """As separate words, and as one."""
-    own = name.rpartition("/")[2]
+    own = _PACKAGE_LABEL.sub(r"\1", name).rpartition("/")[2]
     return tuple({_words(own), _words(tokenizer.joined(own))})

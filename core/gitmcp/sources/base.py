@@ -25,6 +25,8 @@ class TreeFile:
     is_link: bool = False
     object_id: str = ""
     is_submodule: bool = False
+    skip: str = ""
+    """Why it is left out, if the source has already decided that."""
 
 
 class Tree(Protocol):
@@ -44,6 +46,15 @@ class TreeWithRecords(Protocol):
     @property
     def records(self) -> Mapping[str, str]:
         """Texts to store in the snapshot, by reserved path."""
+
+
+@runtime_checkable
+class TreeWithProvenance(Protocol):
+    """A package's tree, which is put together from several places."""
+
+    @property
+    def provenance(self) -> Mapping[str, str]:
+        """Fields for the snapshot's manifest."""
 
 
 @runtime_checkable

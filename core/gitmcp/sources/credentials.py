@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from typing import Self
 
 from gitmcp.errors import InvalidSecret
 
@@ -49,7 +50,28 @@ class GitHubApp:
     installation_id: str = ""
 
 
-GitCredential = Anonymous | AmbientCredential | Password | SshKey
+@dataclass(frozen=True)
+class RegistryLogin:
+    """A tenant's credential for packages, and the only hosts that may be sent it."""
+
+    hosts: str
+    username: str
+    password: str = field(repr=False)
+
+    @classmethod
+    def from_secret(cls, name: str, secret: Mapping[str, str]) -> Self:
+        hosts, username, token, password = (
+            secret.get(key, "").strip() for key in ("hosts", "username", "token", "password")
+        )
+        if not hosts or not (token or password):
+            raise InvalidSecret(
+                f"The Secret {name} needs hosts, which lists the registries that it is for, and "
+                "token, or username and password."
+            )
+        return cls(hosts, username, token or password)
+
+
+GitCredential = Anonymous | AmbientCredential | Password | SshKey | RegistryLogin
 Credential = GitCredential | GitHubApp
 
 TOKEN_USER = "x-access-token"
@@ -86,4 +108,6 @@ def decode_credential(stored: str) -> GitCredential:
     fields = json.loads(stored or "{}")
     if not fields or "ambient" in fields:
         return AmbientCredential() if fields else Anonymous()
+    if "hosts" in fields:
+        return RegistryLogin(**fields)
     return SshKey(**fields) if "identity" in fields else Password(**fields)

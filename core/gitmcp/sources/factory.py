@@ -12,6 +12,7 @@ from gitmcp.sources.base import Source
 from gitmcp.sources.credentials import TOKEN_USER, AmbientCredential, GitCredential, Password
 from gitmcp.sources.folder import Folder
 from gitmcp.sources.git.repository import LocalRepository, RemoteRepository
+from gitmcp.sources.working_tree import WorkingTree
 from gitmcp.text.git_urls import host_of, is_remote, without_credentials
 
 _LOOKS_LIKE_TOKEN = re.compile(r"(gh[a-z]_|github_pat_|glpat-).+|[\w-]{20,}")
@@ -19,13 +20,16 @@ _LOOKS_LIKE_TOKEN = re.compile(r"(gh[a-z]_|github_pat_|glpat-).+|[\w-]{20,}")
 
 def location_of(spec: RepoSpec, settings: Settings) -> str:
     """The URL or path that is read, safe to show."""
+    if spec.package:
+        return spec.package.location
     url = spec.site or spec.url or f"{settings.github_url}/{spec.repository}.git"
     return without_credentials(url) if url.startswith("http") else url
 
 
 def github_name(spec: RepoSpec, settings: Settings) -> str | None:
     """`owner/name` on the platform's GitHub host, if that is where the repository is."""
-    return None if spec.site else name_on_host(location_of(spec, settings), settings.github_url)
+    is_git = not (spec.site or spec.package)
+    return name_on_host(location_of(spec, settings), settings.github_url) if is_git else None
 
 
 def name_on_host(location: str, host_url: str) -> str | None:
@@ -39,7 +43,7 @@ def name_on_host(location: str, host_url: str) -> str | None:
 def is_local_repository(spec: RepoSpec, settings: Settings) -> bool:
     """A path can become one, and stop being one, at any time."""
     location = location_of(spec, settings)
-    return not is_remote(location) and LocalRepository.is_at(Path(location))
+    return not (spec.package or is_remote(location)) and LocalRepository.is_at(Path(location))
 
 
 def open_source(
@@ -49,7 +53,13 @@ def open_source(
     hosts: Sequence[str] = (),
     served: str = "",
 ) -> Source:
-    """`hosts` are those that a site's crawl may reach, and `served` its version being served."""
+    """`hosts` are those that a site or a package may lead to, and `served` a site's version."""
+    if spec.package:
+        from gitmcp.sources.packages.source import PackageSource
+
+        return PackageSource(spec.package, credential, settings, hosts)
+    if spec.working_tree and spec.url:
+        return WorkingTree(Path(spec.url), settings)
     if spec.site:
         from gitmcp.sources.site.source import Site  # Its HTML libraries are slow to import.
 

@@ -22,7 +22,7 @@ class Folder:
         self._root = root
         self._settings = settings
         self._digests: dict[tuple[str, int, int, int], bytes] = {}
-        self._paths: dict[str, Path] = {}
+        self._paths: dict[str, str] = {}
         self.files: list[TreeFile] = []
 
     def resolve(self, ref: str | None) -> Revision:
@@ -42,7 +42,7 @@ class Folder:
         yield self
 
     def read(self, file: TreeFile) -> bytes:
-        path = self._paths[file.path]
+        path = Path(self._paths[file.path])
         if not file.is_link:
             with os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW), "rb") as stream:
                 return stream.read(file.size + 1)
@@ -68,26 +68,31 @@ class Folder:
                 f"Source unreachable: {self._root} may not be read. Check its permissions."
             )
         self._paths = {}
+        for name, path, status in self._entries():
+            if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
+                if len(self._paths) >= self._settings.max_files:
+                    raise RepositoryTooLarge(
+                        f"{self._root} holds more than {self._settings.max_files:,} files. "
+                        "Serve a smaller folder, or raise GITMCP_MAX_FILES."
+                    )
+                if self._paths.setdefault(name, path) == path:
+                    yield TreeFile(name, status.st_size, stat.S_ISLNK(status.st_mode)), status
+
+    def _entries(self) -> Iterator[tuple[str, str, os.stat_result]]:
+        """Each one's name in the tree, its path on disk and its status."""
         own_data = self._settings.data_dir.resolve()
         pending = [self._root]
         while pending:
             for path, status in _children(pending.pop()):
-                if stat.S_ISDIR(status.st_mode):
-                    # Our own snapshots would change the folder, and so be indexed without end.
-                    ours = path in (own_data, own_data / "snapshots")
-                    if path.name not in _VERSION_CONTROL and not ours:
-                        pending.append(path)
-                elif stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
-                    name = os.fsencode(path.relative_to(self._root)).decode(
-                        errors="backslashreplace"
-                    )
-                    if len(self._paths) >= self._settings.max_files:
-                        raise RepositoryTooLarge(
-                            f"{self._root} holds more than {self._settings.max_files:,} files. "
-                            "Serve a smaller folder, or raise GITMCP_MAX_FILES."
-                        )
-                    if self._paths.setdefault(name, path) == path:
-                        yield TreeFile(name, status.st_size, stat.S_ISLNK(status.st_mode)), status
+                if not stat.S_ISDIR(status.st_mode):
+                    name = os.fsencode(path.relative_to(self._root))
+                    yield name.decode(errors="backslashreplace"), str(path), status
+                # Our own snapshots would change the folder, and so be indexed without end.
+                elif path.name not in _VERSION_CONTROL and path not in (
+                    own_data,
+                    own_data / "snapshots",
+                ):
+                    pending.append(path)
 
 
 def _children(folder: Path) -> Iterator[tuple[Path, os.stat_result]]:

@@ -8,6 +8,13 @@ SCP_URL = re.compile(
     r"(?:[\w.-]+@[\w.-]+:|[\w-]+(?:\.[\w-]+)+:(?!\d+/)|[\w-]{2,}:(?!\d+/)(?=[^@]*/))"
     r"(?P<path>.+)"
 )
+# Narrow on purpose: git and Python must not be able to read two different hosts in one URL.
+_USER, _HOST = r"[A-Za-z0-9_][\w.-]*@", r"[A-Za-z0-9][A-Za-z0-9.-]*"
+PLAIN_GIT_URL = re.compile(
+    rf"(?:(?:https://|ssh://(?:{_USER})?){_HOST}(?::[1-9]\d{{0,4}})?/|{_USER}{_HOST}:)"
+    r"[\w~/.][\w.~%+/-]*",
+    re.ASCII,
+)
 # A pasted password may hold a slash, or come with no scheme before it.
 _LOGIN = re.compile(r"(?<=://)[^/\s]*@|(?<=://)[^/\s:@\[]*:(?!\d+/)\S*@|^[\w.-]+:[^/\s]*@")
 

@@ -4,8 +4,8 @@ import threading
 import time
 import urllib.request
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from ssl import SSLContext
@@ -46,11 +46,21 @@ class Fetched:
         return str(self.headers.get("content-type", "")).partition(";")[0].strip().lower()
 
 
+@dataclass(frozen=True)
+class Download:
+    """How a package is fetched, unlike a page. No robots.txt applies."""
+
+    max_bytes: int
+    authorization: Callable[[httpx.URL], str]
+    """Asked at each redirect, so that no credential follows one."""
+    ca_files: tuple[str, ...] = ()
+
+
 class Fetcher:
     """For one thread. It keeps connections open, so close it."""
 
-    def __init__(self, policy: UrlPolicy) -> None:
-        self._policy = policy
+    def __init__(self, policy: UrlPolicy, download: Download | None = None) -> None:
+        self._policy, self._download = policy, download
         self._clients: dict[tuple[str, bytes], httpx.Client] = {}
 
     def __enter__(self) -> Self:
@@ -91,7 +101,8 @@ class Fetcher:
     ) -> Fetched:
         for _ in range(MAX_REDIRECTS + 1):
             self._policy.check_name(url)
-            if not for_robots and not self.robots(url, deadline).can_fetch(str(url), AGENT):
+            is_page = not (for_robots or self._download)
+            if is_page and not self.robots(url, deadline).can_fetch(str(url), AGENT):
                 raise UrlBlocked(f"The robots.txt of {inline(url.host, 80)} forbids this page.")
             fetched = self._send(url, headers, deadline, cut=for_robots)
             if fetched.status not in (301, 302, 303, 307, 308) or "location" not in fetched.headers:
@@ -112,10 +123,14 @@ class Fetcher:
             if proxy is None:  # Behind a proxy, outside names often do not resolve here.
                 raise
         headers = headers | {"Host": url.netloc.decode("ascii")}
+        limit = _ROBOTS_BYTES if cut else MAX_BYTES
+        if download := self._download:
+            limit, login = download.max_bytes, download.authorization(url)
+            headers |= {"Authorization": login} if login else {}
         name = {} if proxy else {"sni_hostname": url.raw_host.decode("ascii")}
         cause = "it has no address"
         for target in [url] if proxy else targets:
-            wait = min(10, max(0.1, deadline - time.monotonic()))
+            wait = min(60 if download else 10, max(0.1, deadline - time.monotonic()))
             try:
                 with (
                     self._client_until(deadline, url, proxy) as client,
@@ -123,7 +138,7 @@ class Fetcher:
                         "GET", target, headers=headers, extensions=name, timeout=wait
                     ) as reply,
                 ):
-                    body = _read(url, reply, deadline, cut=cut) if reply.is_success else b""
+                    body = _read(url, reply, deadline, limit, cut=cut) if reply.is_success else b""
                     return Fetched(url, reply.status_code, reply.headers, body)
             except (httpx.ConnectError, httpx.ConnectTimeout) as error:
                 cause = type(error).__name__
@@ -156,19 +171,22 @@ class Fetcher:
         key = url.scheme, url.netloc
         if key not in self._clients or self._clients[key].is_closed:
             headers = {"User-Agent": f"{AGENT}/{__version__}", "Accept-Encoding": "gzip"}
+            trusted = _certificates(self._download.ca_files if self._download else ())
             self._clients[key] = httpx.Client(
-                headers=headers, proxy=proxy, verify=_certificates(), trust_env=False
+                headers=headers, proxy=proxy, verify=trusted, trust_env=False
             )
         return self._clients[key]
 
 
-def _read(url: httpx.URL, reply: httpx.Response, deadline: float, *, cut: bool) -> bytes:
+def _read(
+    url: httpx.URL, reply: httpx.Response, deadline: float, limit: int, *, cut: bool
+) -> bytes:
     """Unpacks for itself, since httpx would inflate a whole chunk before we could count it."""
     encoding = reply.headers.get("content-encoding", "identity").lower()
     if encoding not in ("identity", "gzip", "x-gzip"):
         raise _unreachable(url, "it is compressed in a way that was not asked for")
     unpacker = None if encoding == "identity" else zlib.decompressobj(zlib.MAX_WBITS | 16)
-    limit, body, received = _ROBOTS_BYTES if cut else MAX_BYTES, bytearray(), 0
+    body, received = bytearray(), 0
     for part in reply.iter_raw():
         received += len(part)
         body += unpacker.decompress(part, limit + 1 - len(body)) if unpacker else part
@@ -189,8 +207,12 @@ def _proxy_for(url: httpx.URL) -> str | None:
 
 
 @cache
-def _certificates() -> SSLContext:
-    return httpx.create_ssl_context()
+def _certificates(ca_files: tuple[str, ...] = ()) -> SSLContext:
+    context = httpx.create_ssl_context()
+    for file in ca_files:
+        with suppress(OSError):
+            context.load_verify_locations(file)
+    return context
 
 
 def _too_slow(url: httpx.URL) -> SourceUnreachable:

@@ -20,6 +20,13 @@ def is_reachable(written: str, private_ranges: Sequence[Network]) -> bool:
     return address.is_global and not address.is_reserved and not site_local
 
 
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+
+
 def _unwrapped(address: Address) -> Address:
     """An IPv6 address that carries an IPv4 one leads where that one does."""
     if isinstance(address, ipaddress.IPv4Address):

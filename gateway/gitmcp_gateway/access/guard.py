@@ -22,14 +22,9 @@ from gitmcp_gateway.access.hosts import HostRules
 from gitmcp_gateway.access.oidc import OidcVerifier
 from gitmcp_gateway.access.rate_limit import RateLimiter
 from gitmcp_gateway.caller import ANONYMOUS, Caller
+from gitmcp_gateway.connections import Connection, path_of
 from gitmcp_gateway.health import Health
-from gitmcp_gateway.request_context import (
-    Connection,
-    HttpError,
-    RequestContext,
-    context_of,
-    path_of,
-)
+from gitmcp_gateway.request_context import HttpError, RequestContext, context_of
 
 METADATA_PATH = "/.well-known/oauth-protected-resource"
 RECHECK_EVERY = 1.0

@@ -6,17 +6,11 @@ from urllib.parse import urlsplit
 
 from gitmcp.settings import Settings
 from gitmcp.text.wildcards import matches
-from gitmcp_gateway.request_context import Connection
+from gitmcp.web.private_addresses import is_loopback
+from gitmcp_gateway.connections import Connection
 
 
 @lru_cache(maxsize=256)
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
-
-
 @lru_cache(maxsize=256)
 def hostname(authority: str) -> str:
     try:

@@ -15,7 +15,8 @@ from gitmcp_gateway.chat.conversation import Conversation
 from gitmcp_gateway.chat.markdown import formatted
 from gitmcp_gateway.query.repo_resolver import RepoResolver
 from gitmcp_gateway.request_context import RequestContext
-from gitmcp_gateway.tools.dispatch import CallTool, ToolResult, UnknownTool, describe_tools
+from gitmcp_gateway.tools.dispatch import CallTool, describe_tools
+from gitmcp_gateway.tools.result import ToolResult, UnknownTool
 
 Event = dict[str, Any]
 

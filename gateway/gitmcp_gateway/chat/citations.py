@@ -8,7 +8,7 @@ from gitmcp.sources.factory import name_on_host
 from gitmcp_gateway.endpoints import Target
 from gitmcp_gateway.query.repo_resolver import RepoResolver
 from gitmcp_gateway.request_context import RequestContext
-from gitmcp_gateway.tools.dispatch import ToolResult
+from gitmcp_gateway.tools.result import ToolResult
 
 
 def linked_citations(

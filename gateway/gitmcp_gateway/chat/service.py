@@ -15,10 +15,11 @@ from gitmcp_gateway.access.guard import RECHECK_EVERY, AccessGuard
 from gitmcp_gateway.chat.assistant import Assistant, Event
 from gitmcp_gateway.chat.completions import ModelFailed
 from gitmcp_gateway.chat.conversation import Conversation
+from gitmcp_gateway.connections import AnyRequest
 from gitmcp_gateway.health import Health
 from gitmcp_gateway.observability.recorder import CallRecorder
 from gitmcp_gateway.query.repo_resolver import RepoResolver
-from gitmcp_gateway.request_context import AnyRequest, HttpError, RequestContext, context_of
+from gitmcp_gateway.request_context import HttpError, RequestContext, context_of
 from gitmcp_gateway.sse import sse_comment, sse_event
 from gitmcp_gateway.tools.dispatch import CallTool
 

@@ -4,7 +4,6 @@ import asyncio
 import importlib
 import json
 import socket
-from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -15,6 +14,7 @@ import uvloop
 from prometheus_client import CollectorRegistry
 
 from gitmcp.errors import GitMcpError, InvalidInput
+from gitmcp.resources.common import DEFAULT_TENANT
 from gitmcp.resources.endpoint_urls import endpoint_url
 from gitmcp.settings import Settings
 from gitmcp.sources.factory import location_of
@@ -30,7 +30,6 @@ from gitmcp_gateway.standalone.controller import StandaloneController
 from gitmcp_gateway.standalone.declarations import Declarations
 from gitmcp_gateway.standalone.factory import create_controller
 from gitmcp_gateway.standalone.manifest_watcher import ManifestWatcher
-from gitmcp_gateway.tools.names import server_name
 
 
 def serve(sources: Sequence[str], manifests: Sequence[Path], settings: Settings) -> None:
@@ -73,6 +72,7 @@ async def _run(
         await controller.apply(watcher.current)
         background = [
             tasks.create_task(controller.run()),
+            tasks.create_task(controller.dependencies.run(controller.dependencies.of_declared)),
             tasks.create_task(watcher.watch(controller.declare)),
         ]
         try:
@@ -96,29 +96,23 @@ async def _run(
 
 
 def _welcome(declarations: Declarations, settings: Settings, listening: str) -> str:
-    base = settings.public_url or listening
-    lines, used = [f"Listening on {listening}", ""], Counter[str]()
-    tenants = {tenant.metadata.name: tenant.spec for tenant in declarations.tenants}
+    """One entry serves all of a tenant's repositories, and costs its tool list only once."""
+    base, lines = settings.public_url or listening, [f"Listening on {listening}", ""]
     servers: dict[str, dict[str, Any]] = {}
-
-    def offer(name: str, tenant: str, path: str) -> str:
-        used[name] += 1
-        entry: dict[str, Any] = {"type": "http", "url": endpoint_url(base, tenant, path)}
-        if not tenants[tenant].auth.anonymous and tenants[tenant].auth.api_keys:
-            entry["headers"] = {"Authorization": "Bearer YOUR_KEY"}
-        servers[name if used[name] == 1 else f"{name}-{used[name]}"] = entry
-        return str(entry["url"])
-
-    for declared in declarations.repos:
-        spec = declared.repo.spec
-        url = offer(
-            server_name(spec.repository.partition("/")[2]), declared.tenant, spec.repository
-        )
-        lines.append(f"  {url}  (from {location_of(spec, settings)})")
-    for name, tenant in tenants.items():
-        if tenant.on_demand.enabled:
+    for tenant in declarations.tenants:
+        name, spec = tenant.metadata.name, tenant.spec
+        own = [declared.repo.spec for declared in declarations.repos if declared.tenant == name]
+        lines += [
+            f"  {endpoint_url(base, name, repo.repository)}  (from {location_of(repo, settings)})"
+            for repo in own
+        ]
+        if spec.on_demand.enabled:
             lines.append(f"  {endpoint_url(base, name, 'OWNER/REPO')}  (any public repository)")
-            if not declarations.repos:
-                lines.append(f"  {offer('gitmcp', name, 'docs')}  (all of them)")
+        if own or spec.on_demand.enabled or spec.packages.enabled:
+            entry: dict[str, Any] = {"type": "http", "url": endpoint_url(base, name, "docs")}
+            if not spec.auth.anonymous and spec.auth.api_keys:
+                entry["headers"] = {"Authorization": "Bearer YOUR_KEY"}
+            lines.append(f"  {entry['url']}  (all of them)")
+            servers["gitmcp" if name == DEFAULT_TENANT else f"gitmcp-{name}"] = entry
     config = json.dumps({"mcpServers": servers}, indent=2)
     return "\n".join([*lines, "", "Paste this into your assistant's MCP config:", "", config, ""])

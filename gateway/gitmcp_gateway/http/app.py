@@ -17,6 +17,7 @@ from gitmcp_gateway.access.guard import AccessGuard
 from gitmcp_gateway.access.hosts import HostRules
 from gitmcp_gateway.access.rate_limit import RateLimiter
 from gitmcp_gateway.chat.service import ChatService
+from gitmcp_gateway.connections import AnyRequest
 from gitmcp_gateway.health import Health
 from gitmcp_gateway.http.middleware.request_limits import RequestLimitsMiddleware
 from gitmcp_gateway.http.middleware.tracing import with_tracing
@@ -32,7 +33,7 @@ from gitmcp_gateway.mcp.sse_relay import SseRelay
 from gitmcp_gateway.observability.recorder import CallRecorder
 from gitmcp_gateway.query.backend import Backend
 from gitmcp_gateway.query.service import QueryService
-from gitmcp_gateway.request_context import AnyRequest, HttpError, context_of
+from gitmcp_gateway.request_context import HttpError, context_of
 from gitmcp_gateway.tools.dispatch import call_tool
 from gitmcp_gateway.ui.pages import Pages
 from gitmcp_gateway.ui.static_files import static_route

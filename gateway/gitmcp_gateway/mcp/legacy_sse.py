@@ -11,16 +11,11 @@ from litestar.response import ServerSentEvent, ServerSentEventMessage, Stream
 from gitmcp.redis.connection import RedisUnavailable
 from gitmcp.settings import Settings
 from gitmcp_gateway.access.guard import RECHECK_EVERY, AccessGuard
+from gitmcp_gateway.connections import AnyRequest
 from gitmcp_gateway.health import Health
 from gitmcp_gateway.mcp.sse_relay import SseRelay
 from gitmcp_gateway.observability.recorder import CallRecorder
-from gitmcp_gateway.request_context import (
-    AnyRequest,
-    AsgiHandler,
-    HttpError,
-    RequestContext,
-    context_of,
-)
+from gitmcp_gateway.request_context import AsgiHandler, HttpError, RequestContext, context_of
 from gitmcp_gateway.sse import sse_comment, sse_event
 
 SESSION = "sessionId"

@@ -27,6 +27,8 @@ class ResolvedSnapshot:
     record: RepoRecord
     snapshot: PublishedSnapshot
     folder: str = ""
+    remark: str = ""
+    """What the reply must say about how the version was chosen."""
 
 
 class RepoResolver:
@@ -101,6 +103,8 @@ class RepoResolver:
         return found
 
     def _may_see(self, caller: Caller, record: RepoRecord) -> bool:
+        if record.is_dependency:  # It is asked for as a package, under the rules for those.
+            return False
         if not record.on_demand:
             return caller.may_read(record.repository)
         return self._may_add(caller, Target(record.repository))

@@ -11,7 +11,7 @@ from gitmcp import __version__
 from gitmcp.control.work_requests import WorkRequest, WorkRequestQueue
 from gitmcp.embedding.base import Embedder
 from gitmcp.errors import SnapshotMissing, StillIndexing, Unavailable
-from gitmcp.replies.reply import Reply
+from gitmcp.replies.reply import Reply, clipped
 from gitmcp.resources.repo import PublishedSnapshot
 from gitmcp.search.filter_cache import FilterCache
 from gitmcp.search.snapshot_cache import SnapshotCache
@@ -19,8 +19,9 @@ from gitmcp.search.snapshot_view import SnapshotView
 from gitmcp.telemetry.tracing import span
 from gitmcp_gateway.query.backend import Backend
 from gitmcp_gateway.query.fair_scheduler import LONGEST_WAIT, FairScheduler
+from gitmcp_gateway.query.package_resolver import LocalProject, PackageResolver
 from gitmcp_gateway.query.repo_resolver import RepoResolver, ResolvedSnapshot
-from gitmcp_gateway.query.staleness import staleness
+from gitmcp_gateway.query.staleness import provenance, staleness
 
 T = TypeVar("T")
 
@@ -51,10 +52,13 @@ class QueryService:
         backend: Backend,
         work_requests: WorkRequestQueue,
         is_operator_silent: Callable[[], bool] = lambda: False,
+        project: LocalProject | None = None,
     ) -> None:
         self._is_operator_silent = is_operator_silent
         self.backend, self._catalog, self._work_requests = backend, backend.catalog, work_requests
         self.repos = RepoResolver(backend, work_requests)
+        self.project = project
+        self.packages = PackageResolver(backend, work_requests, self.repos, project)
         self._snapshots = SnapshotCache(backend.store)
         self._in_passing = SnapshotCache(backend.store, _OPEN_IN_PASSING)
         self.filters = FilterCache(backend.store)
@@ -62,6 +66,7 @@ class QueryService:
 
     async def embedder(self, snapshots: Sequence[PublishedSnapshot]) -> Embedder | None:
         if any(snapshot.semantic for snapshot in snapshots):
+            self.backend.model.start()
             await self.backend.model.wait(_SECONDS_FOR_THE_MODEL)
         return self.backend.model.embedder
 
@@ -75,7 +80,8 @@ class QueryService:
         """`question` is all that the reply depends on, beyond the snapshot and the budget."""
         record, name, cache = found.record, found.snapshot.name, self.backend.cache
         self.count_call(record.tenant, record.repository)
-        notice = f"\n\n{said}" if (said := self.staleness(found)) else ""
+        said = " ".join(filter(None, (provenance(found), self.staleness(found))))
+        notice = f"\n\n{clipped(said, budget // 2)}" if said else ""
         budget -= len(notice)
         # A digest, so that no key holds a query's text.
         digest = hashlib.sha256(

@@ -1,4 +1,4 @@
-"""Saying that a reply may be behind its source."""
+"""Saying that a reply may be behind its source, and where it is from."""
 
 import time
 
@@ -11,6 +11,8 @@ _CHECKS_MISSED, _SLACK = 3, 600
 def staleness(found: ResolvedSnapshot, *, operator_silent: bool) -> str:
     """One sentence, or none."""
     record, snapshot = found.record, found.snapshot
+    if record.package:
+        return ""
     elapsed = time.time() - (record.fresh or snapshot.created.timestamp())
     age = f"{elapsed / 60:.0f} min" if elapsed < 7200 else f"{elapsed / 3600:.0f} h"
     if record.stale:
@@ -27,3 +29,15 @@ def staleness(found: ResolvedSnapshot, *, operator_silent: bool) -> str:
     if record.interval and record.checked and overdue:
         return f"May be stale: last confirmed {age} ago, and its check is overdue."
     return ""
+
+
+def provenance(found: ResolvedSnapshot) -> str:
+    """Where the answer is from, if that is not simply the repository's commit."""
+    snapshot, sentences = found.snapshot, [found.remark]
+    if snapshot.code_from:
+        sentences.append(f"Code: {snapshot.code_from}. Manual: {snapshot.manual_from}.")
+    if found.record.uncommitted and not snapshot.version:
+        sentences.append(
+            "The working tree differs from this commit; uncommitted changes are not shown."
+        )
+    return " ".join(filter(None, sentences))

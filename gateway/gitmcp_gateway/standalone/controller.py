@@ -3,18 +3,24 @@
 import asyncio
 import logging
 import time
+from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 
 from gitmcp import durations
 from gitmcp.catalog.records import TenantRecord
-from gitmcp.control import on_demand
+from gitmcp.control import on_demand, packages
 from gitmcp.control.work_requests import WorkRequest
-from gitmcp.errors import StoreUnavailable
+from gitmcp.errors import GitMcpError, StoreUnavailable
 from gitmcp.indexing.task import resource_digest
-from gitmcp.sources.credentials import Anonymous
+from gitmcp.resources.package import Package
+from gitmcp.resources.tenant import TenantSpec
+from gitmcp.sources.credentials import Anonymous, Credential
 from gitmcp_gateway.query.backend import Backend
+from gitmcp_gateway.standalone.claims import lapsed_claims
 from gitmcp_gateway.standalone.declarations import Declarations, DeclaredRepo
 from gitmcp_gateway.standalone.garbage_collector import GarbageCollector
+from gitmcp_gateway.standalone.packages import DependencyIndexer, package_resource
 from gitmcp_gateway.standalone.reconciler import ReconcilerDependencies, RepoReconciler
 from gitmcp_gateway.standalone.stored_snapshots import stored_snapshots
 
@@ -34,6 +40,10 @@ class StandaloneController:
         self._deps = dependencies
         self.backend, self._catalog, self._ledger = backend, backend.catalog, backend.github.ledger
         self.collector = GarbageCollector(self.backend)
+        self.dependencies = DependencyIndexer(backend, self)
+        self.project: Path | None = None
+        """The folder whose installed packages may be read."""
+        self._registry_logins: dict[str, Credential | GitMcpError] = {}
         self.reconcilers: dict[RepoKey, RepoReconciler] = {}
         self._wanted: dict[RepoKey, DeclaredRepo] = {}
         self._stopping: list[RepoReconciler] = []
@@ -57,8 +67,12 @@ class StandaloneController:
         """
         catalog = self._catalog
         self._wanted = {each.place: each for each in declarations.repos}
+        self._registry_logins = declarations.registry_logins
+        rules = {tenant.metadata.name: tenant.spec for tenant in declarations.tenants}
         for place, reconciler in list(self.reconcilers.items()):
-            if not self._is_wanted(reconciler.declared):
+            if not self._is_wanted(reconciler.declared) or self._is_outdated(
+                reconciler.declared, rules
+            ):
                 self._stopping.append(self._withdraw(place))
         for name in catalog.tenants.keys() - {t.metadata.name for t in declarations.tenants}:
             catalog.remove(name)
@@ -73,10 +87,12 @@ class StandaloneController:
         self._deps.metrics.refusals = lambda: declarations.refusals
         self._declared.set()
 
-    async def run(self) -> None:
+    async def run(self, head_start: float = 0) -> None:
+        """For `head_start` seconds, only what calls ask for is indexed."""
         self._running = True
         self.backend.model.on_change(self._wake_all)
         try:
+            await asyncio.sleep(head_start)
             for reconciler in self.reconcilers.values():
                 reconciler.start()
             collected = time.monotonic()
@@ -103,6 +119,8 @@ class StandaloneController:
                 reconciler.lose(request.detail)
         elif request.tenant not in catalog.tenants:
             return
+        elif request.package:
+            await self._add_package(request.tenant, request.package)
         elif request.kind in ("repository", "site"):
             async with self._lock:
                 if spec := on_demand.spec_to_add(request, catalog, self.backend.settings):
@@ -116,6 +134,36 @@ class StandaloneController:
                 request, found.lifecycle, catalog.tenants[request.tenant].spec, time.time()
             )
             found.wake()
+
+    async def _add_package(self, tenant: str, package: Package) -> None:
+        async with self._lock:
+            stored = await asyncio.to_thread(self.backend.store.names) if self.project else []
+            if tenant in self._catalog.tenants and (
+                spec := packages.spec_to_add(package, tenant, self._catalog)
+            ):
+                hosts = packages.hosts_for(
+                    self._catalog.tenants[tenant].spec, self.backend.settings
+                )
+                repo = package_resource(tenant, spec, self.project, stored)
+                await self._add(
+                    [
+                        DeclaredRepo(
+                            repo, tenant, self._registry_logins[tenant], hosts, on_demand=True
+                        )
+                    ]
+                )
+
+    def _is_outdated(self, declared: DeclaredRepo, rules: Mapping[str, TenantSpec]) -> bool:
+        """A package that was added under rules, or with a login, that no longer hold."""
+        spec, tenant = declared.repo.spec, rules.get(declared.tenant)
+        if not (declared.on_demand and spec.package):
+            return False
+        login = self._registry_logins.get(declared.tenant)
+        return (
+            tenant is None
+            or bool(packages.is_outdated(spec, tenant))
+            or login != declared.credential
+        )
 
     def _is_wanted(self, declared: DeclaredRepo) -> bool:
         wanted = self._wanted.get(declared.place)
@@ -165,7 +213,13 @@ class StandaloneController:
                 or self.reconcilers.get(place) is not reconciler
             ):
                 continue
-            if (
+            if record.package:  # Its snapshots stay for other projects, until their claim lapses.
+                is_idle = tenant and on_demand.has_expired(
+                    record, tenant.spec, usage.last_call(*place), time.time()
+                )
+                if is_idle and place not in self.dependencies.wanted:
+                    await self._withdraw(place).stop()
+            elif (
                 tenant is None
                 or not on_demand.is_allowed(tenant.spec, record.repository)
                 or on_demand.has_expired(record, tenant.spec, usage.last_call(*place), time.time())
@@ -176,7 +230,7 @@ class StandaloneController:
 
     async def _expire_leftovers(self) -> None:
         """What an earlier run served on demand, and nobody has asked for since, idles out too."""
-        lapsed = []
+        lapsed = lapsed_claims(self.backend.settings.data_dir)
         for name, repository, last_call in self.backend.usage.last_calls():
             tenant = self._catalog.tenants.get(name)
             if tenant is None or (name, repository) in self.reconcilers:

@@ -1,20 +1,28 @@
 """What the command line and the manifests ask to be served."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from gitmcp.control import packages
 from gitmcp.control.admission import admit
 from gitmcp.errors import GitMcpError, InvalidInput, InvalidSecret
 from gitmcp.resources.common import DEFAULT_TENANT, Metadata
 from gitmcp.resources.repo import DEFAULT_INTERVAL, GitMcpRepo, RepoSpec
-from gitmcp.resources.tenant import OPEN_DESPITE_KEYS, GitMcpTenant, webhook_secret_in
+from gitmcp.resources.tenant import OPEN_DESPITE_KEYS, GitMcpTenant, TenantSpec, webhook_secret_in
 from gitmcp.settings import Settings
 from gitmcp.sources.address import parse_source
-from gitmcp.sources.credentials import AmbientCredential, Credential, from_secret
+from gitmcp.sources.credentials import (
+    AmbientCredential,
+    Anonymous,
+    Credential,
+    RegistryLogin,
+    from_secret,
+)
+from gitmcp.sources.packages.names import is_package, named_package, parse_package
 from gitmcp.text.git_urls import is_remote
-from gitmcp_gateway.access.hosts import is_loopback
+from gitmcp.web.private_addresses import is_loopback
 from gitmcp_gateway.access.rate_limit import UNLIMITED
 from gitmcp_gateway.standalone.manifests import Manifests, load_manifests
 
@@ -47,6 +55,8 @@ class Declarations:
     refused: dict[str, GitMcpError]
     refusals: list[tuple[str, str]] = field(default_factory=list)
     webhook_secrets: dict[str, str] = field(default_factory=dict)
+    registry_logins: dict[str, Credential | GitMcpError] = field(default_factory=dict)
+    """By tenant."""
     warnings: list[str] = field(default_factory=list)
 
 
@@ -67,13 +77,14 @@ def declare(
             repo,
             tenant.metadata.name,
             _credential(repo, manifests),
-            tenant.spec.url_fetch.allow if repo.spec.site else [],
+            tenant.spec.url_fetch.allow if repo.spec.site else ["*"] if repo.spec.package else [],
         )
         for key, repo in manifests.repos.items()
         if (tenant := admission.admitted.get(key))
     ]
     for source in dict.fromkeys(sources):
-        declared = DeclaredRepo(repo_for(source, settings), DEFAULT_TENANT)
+        repo = repo_for(source, settings)
+        declared = DeclaredRepo(repo, DEFAULT_TENANT, hosts=["*"] if repo.spec.package else [])
         if any(other.place == declared.place for other in repos):
             raise InvalidInput(
                 f"Two sources are named {declared.repo.spec.repository}. "
@@ -88,6 +99,7 @@ def declare(
     ]
     for name, tenant in tenants.items():
         _read_webhook_secret(tenant, manifests, result)
+        result.registry_logins[name] = _registry_login(tenant, manifests)
         if tenant.spec.auth.ignores_credentials:
             result.warnings.append(f"Warning about the tenant {name}: {OPEN_DESPITE_KEYS}")
         offers = tenant.spec.on_demand.enabled or any(each.tenant == name for each in repos)
@@ -112,12 +124,19 @@ def _default_tenant(settings: Settings, *, closed: bool) -> GitMcpTenant:
     if is_loopback(settings.host) and not closed:
         spec["limits"] = {"repositories": UNLIMITED, "requestsPerMinute": UNLIMITED}
         spec |= {"onDemand": {"enabled": True}, "urlFetch": {"allow": ["*"]}}
+        spec |= {"packages": {"enabled": True, "max": UNLIMITED}, "gitHosts": ["*"]}
     return GitMcpTenant.model_validate(
         {"metadata": {"name": DEFAULT_TENANT, "uid": _IMPLIED}, "spec": spec}
     )
 
 
 def repo_for(source: str, settings: Settings) -> GitMcpRepo:
+    if is_package(source):
+        package = named_package(parse_package(source))
+        spec = packages.spec_for(package, TenantSpec()).model_copy(
+            update={"aliases": [package.name[:100]]}
+        )
+        return GitMcpRepo(metadata=Metadata(name=f"package-{package.digest}"), spec=spec)
     address = parse_source(source, settings.github_url)
     local = address.url is not None and not is_remote(address.url)
     spec = RepoSpec(
@@ -128,6 +147,13 @@ def repo_for(source: str, settings: Settings) -> GitMcpRepo:
     )
     name = hashlib.sha256(address.repository.lower().encode()).hexdigest()[:16]
     return GitMcpRepo(metadata=Metadata(name=f"source-{name}"), spec=spec)
+
+
+def working_tree_of(folder: Path, settings: Settings) -> DeclaredRepo:
+    address = parse_source(f"{folder}/.", settings.github_url)
+    spec = RepoSpec(repository=address.repository, url=str(folder), working_tree=True)
+    repo = GitMcpRepo(metadata=Metadata(name="project", uid=str(folder)), spec=spec)
+    return DeclaredRepo(repo, DEFAULT_TENANT)
 
 
 def _credential(repo: GitMcpRepo, manifests: Manifests) -> Credential | GitMcpError:
@@ -146,16 +172,33 @@ def _read_webhook_secret(tenant: GitMcpTenant, manifests: Manifests, result: Dec
     if tenant.spec.webhook is None:
         return
     name = tenant.spec.webhook.secret_ref.name
-    # There is no platform namespace here, so any will do, the tenant's own first.
-    keys = [f"{namespace}/{name}" for namespace in tenant.namespaces]
-    keys += [key for key in manifests.secrets if key.endswith(f"/{name}")]
     try:
-        values = next((manifests.secrets[key] for key in keys if key in manifests.secrets), None)
-        if values is None:
-            raise _absent(name)
+        values = _tenants_secret(name, tenant, manifests)
         result.webhook_secrets[tenant.metadata.name] = webhook_secret_in(name, values)
     except InvalidSecret as error:
         result.warnings.append(f"The webhook of {tenant.metadata.name} is off: {error}")
+
+
+def _registry_login(tenant: GitMcpTenant, manifests: Manifests) -> Credential | GitMcpError:
+    """The logins of whoever runs the server are used only where nobody else can call."""
+    if (secret := tenant.spec.packages.secret_ref) is None:
+        return AmbientCredential() if is_implied(tenant) else Anonymous()
+    try:
+        return RegistryLogin.from_secret(
+            secret.name, _tenants_secret(secret.name, tenant, manifests)
+        )
+    except InvalidSecret as error:
+        return error
+
+
+def _tenants_secret(name: str, tenant: GitMcpTenant, manifests: Manifests) -> Mapping[str, str]:
+    """There is no platform namespace here, so any will do, the tenant's own first."""
+    keys = [f"{namespace}/{name}" for namespace in tenant.namespaces]
+    keys += [key for key in manifests.secrets if key.endswith(f"/{name}")]
+    values = next((manifests.secrets[key] for key in keys if key in manifests.secrets), None)
+    if values is None:
+        raise _absent(name)
+    return values
 
 
 def _absent(name: str) -> InvalidSecret:

@@ -15,19 +15,21 @@ from gitmcp_gateway.query.backend import Backend
 from gitmcp_gateway.standalone.controller import StandaloneController
 from gitmcp_gateway.standalone.reconciler import ReconcilerDependencies
 from gitmcp_gateway.standalone.worker_pool import WorkerPool
+from gitmcp_gateway.standalone.worker_process import WorkerProcess
 
 
 def create_controller(
     settings: Settings,
     show_progress: Callable[[str, Progress | None], None],
     registry: CollectorRegistry,
+    spare: WorkerProcess | None = None,
 ) -> StandaloneController:
     _prepare_data_folder(settings)
     backend = Backend.open(settings, RedisConnection.open(settings))
     public = settings.metrics_port is None
     metrics = IndexMetrics(registry, backend.catalog, backend.github.ledger, public=public)
     parts = settings, backend.catalog, backend.store, backend.model
-    checker, workers = SourceChecker(settings, backend.github), WorkerPool(settings)
+    checker, workers = SourceChecker(settings, backend.github), WorkerPool(settings, spare)
     return StandaloneController(
         backend, ReconcilerDependencies(*parts, checker, workers, metrics, show_progress)
     )

@@ -6,7 +6,7 @@ import logging
 import math
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 
 from gitmcp.catalog.memory import Catalog
@@ -16,13 +16,21 @@ from gitmcp.control.metrics import IndexMetrics
 from gitmcp.control.source_checker import SourceChecker
 from gitmcp.embedding.background import BackgroundModel
 from gitmcp.errors import GitMcpError, as_gitmcp_error
-from gitmcp.indexing.task import IndexResult, Progress, owner_of
+from gitmcp.indexing.task import (
+    IndexResult,
+    IndexTask,
+    Progress,
+    identity_of,
+    owner_of,
+    resource_digest,
+)
 from gitmcp.resources.repo import PublishedSnapshot
 from gitmcp.settings import Settings
 from gitmcp.snapshot import ref_at_commit
 from gitmcp.sources.credentials import Credential
 from gitmcp.stores.base import Store
 from gitmcp.telemetry.tracing import span, traceparent
+from gitmcp_gateway.standalone.claims import Claim
 from gitmcp_gateway.standalone.declarations import DeclaredRepo
 from gitmcp_gateway.standalone.requested_refs import RequestedRefs
 from gitmcp_gateway.standalone.stored_snapshots import stored_snapshots
@@ -59,7 +67,13 @@ class RepoReconciler:
         self.lifecycle = Lifecycle(
             spec, declared.tenant, owner, settings, time.time(), declared.hosts, declared.on_demand
         )
+        self.name = spec.package.label if spec.package else spec.repository
         self.requested = RequestedRefs(settings.data_dir, owner)
+        is_shared = spec.package or spec.working_tree
+        self._claim = (
+            Claim(settings.data_dir, resource_digest(declared.repo)) if is_shared else None
+        )
+        self._checking = asyncio.Lock()
         self.withdrawn = False
         self.known: set[str] = set()
         """Snapshots that this process made, or found when it began."""
@@ -83,10 +97,10 @@ class RepoReconciler:
         lifecycle.restore(oldest_first, self.requested.load() if may_request else ())
         self._restored = True
         for snapshot in lifecycle.snapshots.values():
-            log.info("%s: reusing %s", lifecycle.spec.repository, describe(snapshot))
+            log.info("%s: reusing %s", self.name, describe(snapshot))
 
     def start(self) -> None:
-        if not self.lifecycle.spec.suspend:
+        if not (self.lifecycle.spec.suspend or self._task):
             # In a context of its own, or its spans would all join the call that caused it.
             self._task = asyncio.create_task(self._run(), context=contextvars.Context())
 
@@ -112,7 +126,8 @@ class RepoReconciler:
             return
         record = self.lifecycle.record()
         # What was public when it was last served may be so no longer.
-        if record.on_demand and not record.checked and self.lifecycle.failure is None:
+        is_unconfirmed = not (record.checked or record.package or self.lifecycle.failure)
+        if record.on_demand and is_unconfirmed:
             record = record.model_copy(update={"snapshots": []})
         # A caller who waits for a version must not be shown another's embedding.
         progress = self._progress.get(False, None if record.pending else self._progress.get(True))
@@ -162,11 +177,22 @@ class RepoReconciler:
         said = str(problem or lifecycle.warning)
         if said and said != self._last_logged:
             level = logging.ERROR if problem else logging.WARNING
-            log.log(level, "%s: %s", lifecycle.spec.repository, said)
+            log.log(level, "%s: %s", self.name, said)
         self._last_logged = said
 
+    async def check_now(self) -> None:
+        await asyncio.shield(self._check())  # A check that is cut off would never be due again.
+        self.start()
+        self.wake()
+
     async def _check(self) -> None:
+        async with self._checking:
+            await self._check_source()
+
+    async def _check_source(self) -> None:
         lifecycle = self.lifecycle
+        if self._claim:
+            self._claim.renew()
         lifecycle.check_started()
         with span("reconcile", {"gitmcp.tenant": lifecycle.tenant}, lifecycle.trace):
             lifecycle.continue_trace(traceparent())
@@ -184,7 +210,7 @@ class RepoReconciler:
         self.publish()
 
     async def _index(self, step: IndexStep) -> None:
-        lifecycle, source_checker, started = self.lifecycle, self._deps.source_checker, time.time()
+        lifecycle, started = self.lifecycle, time.time()
         task, replaces = lifecycle.task_for(step), lifecycle.snapshots.get(step.version)
 
         def report(progress: Progress) -> None:
@@ -195,11 +221,9 @@ class RepoReconciler:
         self._building |= (needed := {task.snapshot, *task.reuse})
         try:
             with span("index", task.attributes, lifecycle.trace):
-                spec, consumer = lifecycle.spec, lifecycle.consumer
-                credential = await source_checker.for_git(spec, self._credential(), consumer)
-                async with source_checker.paced(spec, credential, consumer):
-                    ran = await self._deps.workers.run(task, credential, report, slow=step.upgrade)
-                    result = ran.or_raise()
+                async with self._claim.held(slow=step.upgrade) if self._claim else nullcontext():
+                    made = await self._made_elsewhere(task) if self._claim else None
+                    result = made or await self._run_worker(task, report, slow=step.upgrade)
         except Exception as error:
             result = IndexResult.of(as_gitmcp_error(error))
         self._building -= needed
@@ -210,8 +234,36 @@ class RepoReconciler:
         elif not lifecycle.is_revoked:
             lifecycle.indexed(task, result, time.time())
             if result.snapshot:
-                log.info("%s: indexed %s", lifecycle.spec.repository, describe(result.snapshot))
+                log.info("%s: indexed %s", self.name, describe(result.snapshot))
         self.publish()
+
+    async def _run_worker(
+        self, task: IndexTask, report: Callable[[Progress], None], *, slow: bool
+    ) -> IndexResult:
+        checker, spec, consumer = (
+            self._deps.source_checker,
+            self.lifecycle.spec,
+            self.lifecycle.consumer,
+        )
+        credential = await checker.for_git(spec, self._credential(), consumer)
+        async with checker.paced(spec, credential, consumer):
+            return (await self._deps.workers.run(task, credential, report, slow=slow)).or_raise()
+
+    async def _made_elsewhere(self, task: IndexTask) -> IndexResult | None:
+        """The same snapshot, or that with vectors, as another process has left it."""
+        owner, settings = self.lifecycle.owner, self._deps.settings
+        kinds = {task.vectors, True}
+        identities = [identity_of(task.version, task.commit, settings, vectors=v) for v in kinds]
+        found = await asyncio.to_thread(stored_snapshots, self._deps.store, [owner], identities)
+        # One that lacks vectors which its name promises is work to go on from.
+        whole = [
+            s for s in found[owner] if s.semantic or (not task.vectors and s.name not in self.known)
+        ]
+        if not whole:
+            return None
+        best = max(whole, key=lambda snapshot: snapshot.semantic)
+        self.known.add(best.name)
+        return IndexResult(snapshot=best)
 
     def _credential(self) -> Credential:
         if isinstance(self.declared.credential, GitMcpError):

@@ -13,11 +13,14 @@ from gitmcp.stores.base import Store
 log = logging.getLogger(__name__)
 
 
-def stored_snapshots(store: Store, owners: Collection[str]) -> dict[str, list[PublishedSnapshot]]:
+def stored_snapshots(
+    store: Store, owners: Collection[str], identities: Collection[str] = ()
+) -> dict[str, list[PublishedSnapshot]]:
     """The whole ones of each owner, oldest first."""
     found: dict[str, list[PublishedSnapshot]] = defaultdict(list)
     for name in store.names() if owners else ():
-        if (parts := SnapshotName.parse(name)) and parts.owner in owners:
+        parts = SnapshotName.parse(name)
+        if parts and parts.owner in owners and (not identities or parts.identity in identities):
             try:
                 found[parts.owner].append(pointer_to(store.open(name).manifest))
             except SnapshotMissing:

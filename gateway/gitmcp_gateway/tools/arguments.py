@@ -50,6 +50,7 @@ RepoPath = Annotated[str, Field(max_length=2000)]
 Cursor = Annotated[str, _text(0, 100)]
 Ref = Annotated[str, _text(0, 255)]
 Name = Annotated[str, _text(0, 201)]
+PackageName = Annotated[str, _text(0, 500)]
 Count = Annotated[int, Field(ge=1)]
 
 
@@ -185,6 +186,14 @@ class CompareArguments(Arguments):
     query: Annotated[str, _text(0, MAX_QUERY)] | None = None
 
 
+class DependencyArguments(Arguments):
+    """The arguments of `list_dependencies`."""
+
+    default_tokens = 2000
+
+    query: Annotated[str, _text(0, 300)] | None = Field(default=None, description="Part of a name")
+
+
 class UrlArguments(PagedArguments):
     """The arguments of the URL tool."""
 
@@ -215,7 +224,11 @@ def _plain(schema: dict[str, Any], named: dict[str, Any]) -> dict[str, Any]:
     fields, required = schema["properties"], schema.get("required", [])
 
     def place(name: str) -> tuple[bool, ...]:
-        return name not in ("owner", "repo"), name not in required, name in ("ref", "max_tokens")
+        return (
+            name not in ("package", "owner", "repo"),
+            name not in required,
+            name in ("ref", "max_tokens"),
+        )
 
     plain["properties"] = {name: _plain(fields[name], named) for name in sorted(fields, key=place)}
     return plain | ({"required": required} if required else {})

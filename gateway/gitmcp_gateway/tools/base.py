@@ -1,5 +1,6 @@
 """What a tool is, and what it is given."""
 
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -50,9 +51,16 @@ class Call:
 
     async def find(self, used: list[ResolvedSnapshot], ref: str | None) -> ResolvedSnapshot:
         assert self.target is not None
-        self.audit.repository = self.target.repository
-        found = await self.repos.find(self.caller, self.target, ref)
-        self.audit.repository, self.audit.commit = found.record.repository, found.snapshot.commit
+        self.audit.repository, project = self.target.repository, self.queries.project
+        if self.target.package:
+            found = await self.queries.packages.find(self.caller, self.target, ref, used)
+        elif project and self.target.repository == project.repository:
+            until = time.monotonic() + self.queries.packages.wait
+            await project.refresh(self.queries.packages.wait)
+            found = await self.repos.find(self.caller, self.target, ref, until - time.monotonic())
+        else:
+            found = await self.repos.find(self.caller, self.target, ref)
+        self.audit.repository, self.audit.commit = found.record.name, found.snapshot.commit
         used.append(found)
         return found
 

@@ -3,11 +3,10 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
 from typing import Any
 
 from gitmcp.errors import FileNotFound, GitMcpError, RepositoryNotFound, Unavailable, UrlBlocked
-from gitmcp.replies.reply import CHARACTERS_PER_TOKEN, Citation, clipped
+from gitmcp.replies.reply import CHARACTERS_PER_TOKEN, clipped
 from gitmcp.telemetry.logs import log_traceback
 from gitmcp.text.fencing import inline
 from gitmcp_gateway.endpoints import Endpoint
@@ -16,6 +15,7 @@ from gitmcp_gateway.query.service import QueryService
 from gitmcp_gateway.request_context import RequestContext
 from gitmcp_gateway.tools.arguments import MIN_TOKENS, UrlArguments, schema_of
 from gitmcp_gateway.tools.base import Call
+from gitmcp_gateway.tools.result import ToolResult, UnknownTool
 from gitmcp_gateway.tools.toolsets import tools_of
 
 log = logging.getLogger(__name__)
@@ -25,23 +25,8 @@ LONGEST_CALL = 55
 _URL_STATUS = {UrlBlocked: "blocked", FileNotFound: "not_found", RepositoryNotFound: "not_found"}
 
 
-@dataclass(frozen=True)
-class ToolResult:
-    """A reply or an error, as the client gets it."""
-
-    text: str
-    failed: bool = False
-    paths: tuple[str, ...] = ()
-    extra: dict[str, Any] = field(default_factory=dict)
-    citations: tuple[Citation, ...] = ()
-
-
 CallTool = Callable[[RequestContext, str, object], Awaitable[ToolResult]]
-"""`call_tool`, bound to a gateway's """
-
-
-class UnknownTool(GitMcpError):
-    """The endpoint has no tool of that name."""
+"""`call_tool`, bound to a gateway's services."""
 
 
 def describe_tools(endpoint: Endpoint) -> list[dict[str, Any]]:
@@ -63,7 +48,7 @@ def describe_tools(endpoint: Endpoint) -> list[dict[str, Any]]:
 async def call_tool(
     queries: QueryService, recorder: CallRecorder, context: RequestContext, name: str, given: object
 ) -> ToolResult:
-    """A tool's failure is an result. Raises `UnknownTool` only. Either way it is audited."""
+    """A tool's failure is a result. Raises `UnknownTool` only. Either way it is audited."""
     assert context.endpoint is not None
     endpoint = context.endpoint
     tool = tools_of(endpoint).get(name)

@@ -1,41 +1,105 @@
-"""The tools of `/docs`, where each call names its repository or searches them all."""
+"""The tools of `/docs` and of projects, where each call names its repository or package."""
 
 from dataclasses import replace
 from typing import Any, cast
 
-from pydantic import create_model
+from pydantic import Field, create_model
 
-from gitmcp.errors import InvalidInput, StillIndexing
-from gitmcp.replies.multi_repo_search import multi_repo_reply
-from gitmcp.replies.reply import Reply, clipped
+from gitmcp.errors import FileNotFound, InvalidInput
+from gitmcp.replies.navigation.dependencies import dependencies_reply
+from gitmcp.replies.reply import Reply
 from gitmcp.resources.repo import checked_repository
-from gitmcp.search.repo_names import Named, named_in
-from gitmcp.search.shortlist import Shortlist, shortlist
-from gitmcp.snapshot import Corpus
-from gitmcp.text.fencing import first_of, inline
 from gitmcp_gateway.endpoints import Target
 from gitmcp_gateway.query.repo_resolver import ResolvedSnapshot
-from gitmcp_gateway.tools.arguments import Arguments, Name, SearchArguments
+from gitmcp_gateway.tools.arguments import (
+    Arguments,
+    DependencyArguments,
+    Name,
+    PackageName,
+    Ref,
+    SearchArguments,
+)
 from gitmcp_gateway.tools.base import Call, Tool
 from gitmcp_gateway.tools.repo_tools import COMPARE, FETCH, READ_FILE, SEARCH_CODE, SEARCH_DOCS
+from gitmcp_gateway.tools.search_many import search_project, search_tenant
 
-SEARCHED_AT_ONCE = 16
 _ALSO = "Always pass also, with 2 other phrasings."
+_PACKAGE_HELP = "A dependency's name, for its locked version; or as pypi:httpx@0.27.2"
+_NO_TARGET = "owner and repo: give both, as in owner=encode, repo=httpx; or give package."
 
 
-def _generic(tool: Tool, name: str, description: str) -> Tool:
-    searches = issubclass(tool.arguments, SearchArguments)
-    field: Any = (Name | None, None) if searches else (Name, ...)
+async def _list_dependencies(call: Call, arguments: DependencyArguments) -> Reply:
+    async def attempt(used: list[ResolvedSnapshot]) -> Reply:
+        assert call.target is not None
+        call.audit.repository = call.target.repository
+        project = await call.queries.packages.project(call.caller, call.target, used)
+        return dependencies_reply(project.dependencies, arguments.query or "", arguments.budget)
+
+    return await call.queries.with_recovery(attempt)
+
+
+LIST_DEPENDENCIES = Tool(
+    "list_dependencies",
+    "The project's dependencies, with their locked versions.",
+    DependencyArguments,
+    _list_dependencies,
+    "list_dependencies",
+)
+
+
+def with_packages(tool: Tool, *, with_repository: bool = False) -> Tool:
+    """The tool, for the package, the repository or the project that a call means."""
+    fields: dict[str, Any] = {}
+    if tool.kind != LIST_DEPENDENCIES.kind:
+        # Said once, since every word of the tool list is paid for.
+        described = _PACKAGE_HELP if tool.kind == SEARCH_DOCS.kind else None
+        fields["package"] = PackageName | None, Field(default=None, description=described)
+    if with_repository:
+        fields |= dict.fromkeys(("owner", "repo"), (Name | None, None))
+    if tool.kind == COMPARE.kind:
+        fields["from_ref"] = Ref | None, None
     base: Any = tool.arguments
-    arguments = create_model(base.__name__, __base__=base, owner=field, repo=field)
+    arguments = create_model(base.__name__, __base__=base, **fields)
 
     async def run(call: Call, given: Any) -> Reply:
-        if searches and not given.repo:
-            return await _search_all(call, given, given.owner, code=tool is SEARCH_CODE)
-        target = replace(_target(given.owner, given.repo), ref=call.default_ref)
-        return await tool.run(replace(call, target=target), given)
+        return await _routed(tool, call, given)
 
-    return Tool(tool.kind, description, cast("type[Arguments]", arguments), run, name)
+    return replace(tool, arguments=cast("type[Arguments]", arguments), run=run)
+
+
+async def _routed(tool: Tool, call: Call, given: Any) -> Reply:
+    owner, repo, package = (getattr(given, name, None) for name in ("owner", "repo", "package"))
+    searches, is_code = isinstance(given, SearchArguments), tool.kind == SEARCH_CODE.kind
+    project, target = call.queries.project, call.target
+    if repo:
+        target = replace(_target(owner, repo), ref=call.default_ref)
+    elif project and not owner:
+        target = Target(project.repository)
+    if package:
+        return await tool.run(
+            replace(call, target=replace(target or Target(""), package=package)), given
+        )
+    if target is None:
+        if not searches:
+            raise InvalidInput(_NO_TARGET)
+        if _needs_one_source(given):
+            needs = "mode needs" if getattr(given, "mode", None) else "ref, path and page need"
+            raise InvalidInput(f"{needs} owner and repo.")
+        return await search_tenant(call, given, owner, code=is_code)
+    call, is_project = replace(call, target=target), not repo
+    is_wide = searches and not (_needs_one_source(given) or target.ref or target.tree)
+    if is_project and is_wide and (reply := await search_project(call, given, code=is_code)):
+        return reply
+    try:
+        return await tool.run(call, given)
+    except FileNotFound as error:
+        hint = " For a dependency's file, pass package." * is_project
+        raise FileNotFound(f"{error}{hint}") from None
+
+
+def _needs_one_source(given: Any) -> bool:
+    is_later_page = (getattr(given, "page", None) or 1) > 1
+    return bool(given.ref or given.path or getattr(given, "mode", None)) or is_later_page
 
 
 def _target(owner: str | None, repo: str) -> Target:
@@ -43,97 +107,12 @@ def _target(owner: str | None, repo: str) -> Target:
     try:
         return Target(checked_repository(written.removesuffix(".git")))
     except ValueError:
-        raise InvalidInput("owner and repo: give both, as in owner=encode, repo=httpx.") from None
+        raise InvalidInput(_NO_TARGET) from None
 
 
-async def _search_all(
-    call: Call, arguments: SearchArguments, owner: str | None, *, code: bool
-) -> Reply:
-    if arguments.ref or arguments.path or (getattr(arguments, "page", None) or 1) > 1:
-        raise InvalidInput("ref, path and page need owner and repo.")
-    if getattr(arguments, "mode", None):
-        raise InvalidInput("mode needs owner and repo.")
-    queries, prefix = call.queries, f"{owner}/".lower() if owner else ""
-    phrasings = [arguments.query, *arguments.phrasings]
-    corpus = Corpus.CODE if code else Corpus.DOCS
-
-    async def attempt(used: list[ResolvedSnapshot]) -> Reply:
-        visible = queries.repos.visible(call.caller)
-        records = {r.repository: r for r in visible if r.repository.lower().startswith(prefix)}
-        ready = {name: snapshot for name, r in records.items() if (snapshot := r.default)}
-        if not ready:
-            if any(record.state == "indexing" for record in records.values()):
-                raise StillIndexing("Still indexing every repository here. Try again shortly.")
-            if owner and visible:
-                remedy = "Give repo too, or leave owner out to search every repository."
-                return Reply(
-                    f"No relevant repository: {inline(owner, 80)} owns none here. {remedy}",
-                    found=False,
-                )
-            return Reply(
-                "No relevant repository is served here yet. Name one with owner and repo.",
-                found=False,
-            )
-
-        def choose() -> tuple[Named, Shortlist]:
-            named = named_in(phrasings, {name: r.aliases for name, r in records.items()})
-            listed = shortlist(queries.filters, ready, phrasings, corpus, SEARCHED_AT_ONCE, named)
-            return named, listed
-
-        named, listed = await call.read(choose)
-        used += [ResolvedSnapshot(records[name], ready[name]) for name in listed.chosen]
-        embedder = None if code else await queries.embedder([found.snapshot for found in used])
-        stale = [found.record.repository for found in used if queries.staleness(found)]
-        notes = _left_out(listed, stale, len(ready), len(records) - len(ready))
-        left_out = clipped(f"\n\n{notes}", arguments.budget // 4) if notes else ""
-
-        def compose() -> Reply:
-            view = queries.view_in_passing if len(used) < len(ready) else queries.view
-            views = [view(found.snapshot) for found in used]
-            return multi_repo_reply(
-                views,
-                arguments.query,
-                arguments.budget - len(left_out),
-                embedder,
-                code=code,
-                also=arguments.phrasings,
-                fill=bool(arguments.max_tokens),
-                named=named,
-            )
-
-        reply = await call.read(compose)
-        cited = sorted({path.partition(":")[0] for path in reply.paths} & ready.keys())
-        for name in cited:
-            queries.count_call(call.caller.tenant.name, name)
-        call.audit.repository = ",".join(cited)
-        call.audit.commit = ",".join(ready[name].commit for name in cited)
-        text = reply.text + left_out
-        # Which were opened matters only to a caller who has to look further.
-        if not reply.found and len(listed.chosen) < len(ready):
-            longer = f"{text} Searched: {', '.join(listed.chosen)}."
-            text = longer if len(longer) <= arguments.budget else text
-        return replace(reply, text=text, extra={"searchQuery": arguments.query})
-
-    return await queries.with_recovery(attempt)
-
-
-def _left_out(listed: Shortlist, stale: list[str], ready: int, waiting: int) -> str:
-    notes = []
-    if others := ready - len(listed.chosen):
-        matching = listed.also_matching
-        rivals = (
-            f", of which {first_of(matching[:3], len(matching))} may match too" if matching else ""
-        )
-        notes.append(
-            f"Left out {others} of {ready} repositories{rivals}; name one with owner and repo."
-        )
-    if listed.unfiltered:
-        notes.append(f"Judged by a summary only: {listed.unfiltered}.")
-    if waiting:
-        notes.append(f"Not searched, having no index yet: {waiting}.")
-    if stale:
-        notes.append(f"May be stale: {', '.join(stale)}.")
-    return " ".join(notes)
+def _generic(tool: Tool, name: str = "", description: str = "") -> Tool:
+    named = replace(tool, name=name or tool.name, description=description or tool.description)
+    return with_packages(named, with_repository=True)
 
 
 GENERIC_TOOLS = (
@@ -152,6 +131,21 @@ GENERIC_TOOLS = (
         "search_generic_code",
         'Search source by name, keywords or "exact text"; without owner and repo, in all. ' + _ALSO,
     ),
-    _generic(READ_FILE, READ_FILE.name, READ_FILE.description),
-    _generic(COMPARE, COMPARE.name, COMPARE.description),
+    _generic(READ_FILE),
+    _generic(COMPARE),
+    replace(_generic(LIST_DEPENDENCIES), listed=False),
+)
+_IN_A_PROJECT = {
+    FETCH.kind: "A package's README, and a map of its docs and code.",
+    SEARCH_DOCS.kind: "Search a dependency's docs at the version that this project locks, before "
+    "relying on a remembered API. Without package, the project and its direct dependencies. "
+    + _ALSO,
+    SEARCH_CODE.kind: 'Search source by name, keywords or "exact text", in a package or, without '
+    f"one, in the project and its direct dependencies. {_ALSO}",
+    READ_FILE.kind: "Read a file, or list a folder, of a package or the project.",
+    COMPARE.kind: f"{COMPARE.description} With package, from_ref defaults to the locked version.",
+}
+PROJECT_TOOLS = tuple(
+    replace(tool, description=_IN_A_PROJECT.get(tool.kind, tool.description), listed=True)
+    for tool in GENERIC_TOOLS
 )

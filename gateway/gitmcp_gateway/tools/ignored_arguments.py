@@ -19,6 +19,7 @@ _OTHER_NAMES = {
     "start_line": "start line offset fromline",
     "end_line": "end toline",
     "repo": "repository",
+    "package": "pkg dependency module crate",
     "owner": "org organization",
     "url": "link uri",
     "cursor": "",

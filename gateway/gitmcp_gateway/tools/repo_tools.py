@@ -1,10 +1,11 @@
 """The tools that answer from one repository's snapshots."""
 
+import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from gitmcp.errors import StillIndexing
+from gitmcp.errors import InvalidInput, StillIndexing
 from gitmcp.github.ledger import QuotaConsumer
 from gitmcp.replies.compare.changes import compare_reply
 from gitmcp.replies.compare.other_versions import other_versions_note
@@ -122,12 +123,25 @@ async def compare(call: Call, arguments: CompareArguments) -> Reply:
 async def _both(
     call: Call, used: list[ResolvedSnapshot], arguments: CompareArguments
 ) -> tuple[ResolvedSnapshot, ResolvedSnapshot]:
-    try:
-        old = await call.find(used, arguments.from_ref)
-    except StillIndexing:
-        await call.find(used, arguments.to_ref)  # So that one retry finds both made.
-        raise
-    return old, await call.find(used, arguments.to_ref)
+    is_package = bool(call.target and call.target.package)
+    if not (arguments.from_ref or (is_package and arguments.to_ref)):
+        raise InvalidInput(
+            "Give to_ref, the version to compare with." if is_package else "from_ref: is required."
+        )
+    # At once, so that both are made within one wait, and one retry finds both.
+    old, new = await asyncio.gather(
+        *(call.find(used, ref) for ref in (arguments.from_ref, arguments.to_ref)),
+        return_exceptions=True,
+    )
+    if isinstance(old, BaseException) and not (
+        isinstance(old, StillIndexing) and isinstance(new, BaseException)
+    ):
+        raise old
+    if isinstance(new, BaseException):
+        raise new
+    assert isinstance(old, ResolvedSnapshot)
+    call.audit.commit = new.snapshot.commit
+    return old, new
 
 
 async def _search(
@@ -184,7 +198,7 @@ async def _readable_at_once(
         target, repos = call.target, call.repos
         assert target is not None
         record = repos.record(call.caller, target)
-        if target.pages or (record and (record.is_site or not record.on_demand)):
+        if target.pages or target.package or (record and (record.is_site or not record.on_demand)):
             raise
     direct, written = await _open_direct(call, target, arguments.ref or target.ref)
     call.audit.commit = direct.manifest.commit

@@ -2,11 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from gitmcp_gateway.endpoints import Endpoint
 from gitmcp_gateway.tools.base import Tool
-from gitmcp_gateway.tools.generic import GENERIC_TOOLS
+from gitmcp_gateway.tools.generic import (
+    GENERIC_TOOLS,
+    LIST_DEPENDENCIES,
+    PROJECT_TOOLS,
+    with_packages,
+)
 from gitmcp_gateway.tools.libraries import MATCH_LIBRARY
 from gitmcp_gateway.tools.names import tool_name
 from gitmcp_gateway.tools.repo_tools import COMPARE, FETCH, READ_FILE, SEARCH_CODE, SEARCH_DOCS
@@ -25,12 +30,29 @@ TOOLSETS: dict[str, Toolset] = {
 # GitMCP's README and replies use this name, though it has no such tool.
 _ALWAYS = (FETCH_URL, replace(FETCH_URL, name="fetch_url_content", listed=False))
 _ON_DOCS = {tool.name: tool for tool in (MATCH_LIBRARY, *GENERIC_TOOLS, *_ALWAYS)}
+_IN_A_PROJECT = {tool.name: tool for tool in (*PROJECT_TOOLS, MATCH_LIBRARY, *_ALWAYS)}
+_FOR_PACKAGES = {tool.kind for tool in (FETCH, SEARCH_DOCS, SEARCH_CODE, READ_FILE, COMPARE)}
+_with_packages = cache(with_packages)
+"""So that thousands of endpoints share one class of arguments for each tool."""
 
 
 def tools_of(endpoint: Endpoint) -> dict[str, Tool]:
     if endpoint.target is None:
-        return _ON_DOCS
-    return _repository_tools(endpoint.target.pages or endpoint.target.repository, endpoint.typed)
+        return _IN_A_PROJECT if endpoint.has_dependencies else _ON_DOCS
+    tools = _project_tools if endpoint.has_dependencies else _repository_tools
+    return tools(endpoint.target.pages or endpoint.target.repository, endpoint.typed)
+
+
+@lru_cache(maxsize=4096)
+def _project_tools(repository: str, typed: str) -> dict[str, Tool]:
+    def extended(tool: Tool) -> Tool:
+        if tool.kind not in _FOR_PACKAGES:
+            return tool
+        twin = _with_packages(replace(tool, name="", listed=True))
+        return replace(twin, name=tool.name, listed=tool.listed)
+
+    tools = {name: extended(tool) for name, tool in _repository_tools(repository, typed).items()}
+    return tools | {LIST_DEPENDENCIES.name: LIST_DEPENDENCIES}
 
 
 @lru_cache(maxsize=4096)

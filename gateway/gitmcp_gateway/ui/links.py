@@ -7,8 +7,9 @@ from urllib.parse import quote, urlencode, urlsplit
 from gitmcp.resources.common import DEFAULT_TENANT
 from gitmcp.resources.endpoint_urls import tenant_url
 from gitmcp_gateway.access.hosts import HostRules
+from gitmcp_gateway.connections import AnyRequest
 from gitmcp_gateway.endpoints import ALL_REPOSITORIES, CHAT, Endpoint
-from gitmcp_gateway.request_context import AnyRequest, context_of
+from gitmcp_gateway.request_context import context_of
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,10 @@ from gitmcp.settings import Settings
 from gitmcp.snapshot import TOO_LARGE_TO_SEARCH, FileEntry, FileKind
 from gitmcp_gateway.access.hosts import HostRules
 from gitmcp_gateway.chat import conversation
+from gitmcp_gateway.connections import AnyRequest
 from gitmcp_gateway.endpoints import CHAT, Endpoint
 from gitmcp_gateway.query.service import QueryService
-from gitmcp_gateway.request_context import AnyRequest, HttpError, context_of
+from gitmcp_gateway.request_context import HttpError, context_of
 from gitmcp_gateway.tools.base import Call
 from gitmcp_gateway.tools.dispatch import describe_tools
 from gitmcp_gateway.tools.names import server_name
@@ -44,10 +45,12 @@ class Pages:
 
     async def home(self, request: AnyRequest) -> Response[str]:
         caller = context_of(request).admitted
-        records = self._repos.visible(caller)
+        records, links = self._repos.visible(caller), Links.of(self._hosts, request)
+        needs_key = not caller.tenant.spec.auth.anonymous
         return render(
             "home.html",
-            links=Links.of(self._hosts, request),
+            links=links,
+            setups=client_configs("gitmcp", links.mcp(Endpoint(None)), needs_key=needs_key),
             records=sorted(records, key=lambda record: record.repository.lower()),
             state_of=state_of,
             on_demand=caller.tenant.spec.on_demand.enabled,

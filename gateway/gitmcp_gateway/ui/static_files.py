@@ -9,7 +9,8 @@ from starlette.exceptions import HTTPException
 from starlette.staticfiles import StaticFiles
 
 from gitmcp_gateway.access.guard import AccessRule
-from gitmcp_gateway.request_context import AnyRequest, HttpError
+from gitmcp_gateway.connections import AnyRequest
+from gitmcp_gateway.request_context import HttpError
 
 
 def static_route() -> HTTPRouteHandler:

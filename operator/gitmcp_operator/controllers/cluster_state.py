@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 from pydantic import ValidationError
 
-from gitmcp.control import on_demand
+from gitmcp.control import on_demand, packages
 from gitmcp.control.admission import Admission, admit
 from gitmcp.control.tenant_policy import policy_violation
 from gitmcp.errors import DuplicateRepository, GitMcpError, InvalidInput, NoTenant, describe_invalid
@@ -18,6 +18,8 @@ from gitmcp_operator.kube.informer import Informer
 from gitmcp_operator.settings import OperatorSettings
 
 R = TypeVar("R", GitMcpRepo, GitMcpTenant)
+
+_PACKAGE_IS_OURS = "Only the operator sets spec.package. Set spec.dependencies on a repository."
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,8 @@ class ClusterState:
             problem = self._admit_on_demand(repo, admission)
             if tenant := admission.admitted.get(repo.key):
                 problem = policy_violation(repo.spec, tenant.spec, self._settings)
+                if repo.spec.package and not self.on_demand_tenant(repo):
+                    problem = InvalidInput(_PACKAGE_IS_OURS)
             if problem:
                 admission.admitted.pop(repo.key, None)
                 admission.refused[repo.key] = problem
@@ -102,7 +106,10 @@ class ClusterState:
         if name is None:
             return None
         tenant, place = self.tenant(name), (name, repo.spec.repository.lower())
-        if tenant is None or not on_demand.is_allowed(tenant.spec, repo.spec.repository):
+        if tenant and repo.spec.package:
+            if problem := packages.is_outdated(repo.spec, tenant.spec):
+                return problem
+        elif tenant is None or not on_demand.is_allowed(tenant.spec, repo.spec.repository):
             return NoTenant(f"The tenant {name} no longer allows this repository on demand.")
         if admission.holders.setdefault(place, repo.key) != repo.key:
             return DuplicateRepository(f"{admission.holders[place]} has taken its place.")

@@ -22,7 +22,7 @@ from gitmcp.errors import (
 )
 from gitmcp.indexing.task import IndexResult
 from gitmcp.resources.repo import GitMcpRepo
-from gitmcp.sources.credentials import Anonymous, Credential, from_secret
+from gitmcp.sources.credentials import Anonymous, Credential, RegistryLogin, from_secret
 from gitmcp.telemetry.tracing import span, traceparent
 from gitmcp_operator.controllers import decision
 from gitmcp_operator.controllers.cluster_state import ClusterState
@@ -231,7 +231,8 @@ class RepoReconciler:
             return Anonymous()
         name, tracked.secret_seen = repo.spec.secret_ref.name, None
         values = await self.secrets.read(self.kube, repo.metadata.namespace, name, polling=polling)
-        credential = from_secret(name, values)
+        read = RegistryLogin.from_secret if repo.spec.package else from_secret
+        credential = read(name, values)
         tracked.secret_seen = hash(credential)
         return credential
 

@@ -12,6 +12,7 @@ from gitmcp import durations
 from gitmcp.catalog.memory import Catalog
 from gitmcp.catalog.records import RepoRecord, TenantRecord
 from gitmcp.control.lifecycle import Lifecycle
+from gitmcp.control.packages import hosts_for
 from gitmcp.indexing.task import is_same_source, owner_of
 from gitmcp.resources.common import GROUP
 from gitmcp.resources.repo import GitMcpRepo
@@ -61,6 +62,7 @@ class RepoTracker:
             verdicts[key] = (
                 tenant.metadata.uid,
                 tenant.spec.url_fetch,
+                self._cluster.repos.items[key].resource.spec.package and tenant.spec.git_hosts,
                 metadata.uid,
                 metadata.generation,
             )
@@ -116,7 +118,9 @@ class RepoTracker:
             self._settings,
             # From the status, so that a restart makes no stale repository look fresh.
             since=ready.last_transition_time.timestamp() if ready else now,
-            hosts=tenant.spec.url_fetch.allow,
+            hosts=hosts_for(tenant.spec, self._settings)
+            if repo.spec.package
+            else tenant.spec.url_fetch.allow,
             on_demand=is_on_demand,
             requested=list(status.requested_refs),
             repository_id=status.repository_id if snapshots else None,

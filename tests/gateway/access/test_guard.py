@@ -46,6 +46,7 @@ from support.tenancy import (
 PRIVATE = {
     "README.md": "# Vault\n\nThe combination is marmalade.\n",
     "marmalade.py": "def combination():\n    return 'marmalade'\n",
+    "requirements.txt": "marmalade==1\n",
 }
 PUBLIC = {"README.md": "# Widget\n\nIt turns.\n", "widget.py": "def turn():\n    return 1\n"}
 ROOMY = {"requestsPerMinute": 100_000}
@@ -103,6 +104,7 @@ def world(tmp_path_factory):
                 "acme/vault",
                 secretRef={"name": "git"},
                 aliases=["strongbox"],
+                dependencies=True,
                 versions={"range": ">=1"},
             ),
             repo("owner", "acme/widget"),
@@ -161,8 +163,10 @@ def call_every_tool(world, tenant_name, key, repository="acme/vault"):
         for tool in tools_of(parse_endpoint(place, None, None, Settings())).values():
             schema = schema_of(tool.arguments)
             needed = {name: known[name] for name in schema.get("required", [])}
+            needed |= {n: known[n] for n in ["from_ref"] if n in schema["properties"]}
             named = needed | {n: known[n] for n in ("owner", "repo") if n in schema["properties"]}
-            for arguments in [needed] if named == needed else [needed, named]:
+            is_wide = named != needed and tool.kind.startswith("search")
+            for arguments in [needed, named] if is_wide else [named]:
                 yield tool, client.post("tools/call", {"name": tool.name, "arguments": arguments})
 
 

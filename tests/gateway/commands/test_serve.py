@@ -35,7 +35,7 @@ def test_a_github_repository_is_served_with_a_config_to_paste(serve, github):
     server = serve("acme/widget", **github.settings)
 
     config, _ = json.JSONDecoder().raw_decode(server.log[server.log.index("{") :])
-    assert config["mcpServers"]["widget"]["url"] == f"{server.url}/acme/widget"
+    assert config["mcpServers"] == {"gitmcp": {"type": "http", "url": f"{server.url}/docs"}}
     for path in ("acme/widget", "t/default/acme/widget", "ACME/Widget"):
         reply = server.client(path).search("frobnicating").text
         assert f"`README.md:1-3` @{repo.head[:7]}" in reply

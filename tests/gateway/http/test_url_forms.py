@@ -112,6 +112,7 @@ def test_gitmcps_tools_answer(server, url):
 
     for name in NAMES[url]:
         needed = tools[name.replace("widget_git_", "widget_")].get("required", ())
+        needed = ("owner", "repo") if name == "fetch_generic_documentation" else needed
         result = client.call(name, **{argument: given[argument] for argument in needed})
         assert not result.is_error, (name, result.text)
         assert "documentation" not in name or "```" in result.text

@@ -18,7 +18,7 @@ from gitmcp.settings import Settings
 from gitmcp.snapshot import Corpus, FileEntry, FileKind, IndexedPassage, Passage, Role
 from gitmcp.stores.embedded import EmbeddedStore, layout
 from gitmcp.stores.factory import open_store
-from gitmcp_gateway.tools.generic import SEARCHED_AT_ONCE
+from gitmcp_gateway.tools.search_many import SEARCHED_AT_ONCE
 from standins.weaviate import WeaviateDouble
 from support.citations import quotes_in
 from support.passages import manifest

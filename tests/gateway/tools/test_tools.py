@@ -6,6 +6,7 @@ import threading
 
 import pytest
 
+from gitmcp_gateway.tools.names import server_name
 from standins.github import GitHub
 from support.citations import pages_of, paths_in, rejoined
 from support.client import ACCEPT, get, post
@@ -67,8 +68,7 @@ def widget(server):
 
 @pytest.mark.parametrize("repo", NAMES, ids=len)
 def test_tool_names_are_valid_and_fit_beside_the_suggested_server_name(server, repo):
-    config, _ = json.JSONDecoder().raw_decode(server.log[server.log.index("{") :])
-    [suggested] = [n for n, entry in config["mcpServers"].items() if entry["url"].endswith(repo)]
+    suggested = server_name(repo)
 
     names = [tool["name"] for tool in server.client(f"acme/{repo}").tools()]
 

@@ -19,7 +19,7 @@ from gitmcp.replies.compare.layout import Part, Row, share_out
 from gitmcp.replies.compare.signatures import Difference, difference
 from gitmcp.replies.reply import Reply, clipped
 from gitmcp.search.snapshot_view import SnapshotView
-from gitmcp.snapshot import CUT_BY_LINES, short_commit
+from gitmcp.snapshot import CUT_BY_LINES
 from gitmcp.text import tokenizer
 from gitmcp.text.fencing import inline, listed
 from gitmcp.text.languages import ENGLISH_FUNCTION_WORDS
@@ -220,4 +220,4 @@ def _numbers(ref: str) -> list[int]:
 
 
 def _short(view: SnapshotView) -> str:
-    return short_commit(view.manifest.commit)
+    return view.manifest.cited_version

@@ -135,10 +135,11 @@ def _end(pid: int) -> None:
 
 
 @contextmanager
-def git_for(url: str, credential: GitCredential) -> Iterator[Git]:
+def git_for(url: str, credential: GitCredential, pinned: str = "") -> Iterator[Git]:
+    """`pinned` is `host:port:address`, so that a name cannot resolve anew after its check."""
     with tempfile.TemporaryDirectory(prefix="gitmcp-git-") as name:
         scratch = Path(name)
-        config = dict(_CONFIG)
+        config = _CONFIG | ({"http.curloptResolve": pinned} if pinned else {})
         if isinstance(credential, AmbientCredential):
             environment = {k: v for k, v in os.environ.items() if k not in _REPOSITORY_VARIABLES}
         else:

@@ -20,10 +20,10 @@ def is_redirect(printed: str) -> bool:
     return re.search(r"returned error: 30[12378]", printed) is not None
 
 
-def moved_within_host(url: str, credential: GitCredential) -> str:
+def moved_within_host(url: str, credential: GitCredential, pinned: str = "") -> str:
     """Where a repository that was renamed, or named without `.git`, really is."""
     current = url
-    with git_for(url, credential) as git:
+    with git_for(url, credential, pinned) as git:
         for _ in range(_MAX_REDIRECTS):
             location = _redirect_from(current, git)
             if location is None:

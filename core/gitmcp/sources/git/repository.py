@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -11,11 +11,13 @@ from gitmcp.sources.base import Revision, Tree, TreeFile
 from gitmcp.sources.credentials import AmbientCredential, GitCredential
 from gitmcp.sources.git.errors import cause_in, explain
 from gitmcp.sources.git.git_process import LONGEST_LISTING, Git, GitFailed, git_for
+from gitmcp.sources.git.partial import PartialTree
 from gitmcp.sources.git.redirects import is_redirect, moved_within_host
 from gitmcp.sources.git.refs import COMMIT_PREFIX, Refs
 from gitmcp.versions import commit_in_pseudo_version
 
 _LINK_MODE = b"120000"
+_NO_FILES = "--filter=blob:none"
 _WANTED_REFS = ("HEAD", "refs/heads/*", "refs/tags/*")
 
 
@@ -67,9 +69,11 @@ class GitRepository(ABC):
 class RemoteRepository(GitRepository):
     """A repository on a host, of which one commit is fetched at a time."""
 
-    def __init__(self, url: str, credential: GitCredential, timeout: float, max_bytes: int) -> None:
+    def __init__(
+        self, url: str, credential: GitCredential, timeout: float, max_bytes: int, pinned: str = ""
+    ) -> None:
         super().__init__(url, timeout)
-        self._max_bytes = max_bytes
+        self._max_bytes, self._pinned = max_bytes, pinned
         self._credential = credential
 
     def refs(self) -> Refs:
@@ -80,20 +84,36 @@ class RemoteRepository(GitRepository):
 
     @contextmanager
     def checkout(self, revision: Revision) -> Iterator[Tree]:
+        with (
+            self._git() as git,
+            self._tree(git, self._fetched(git, revision), revision.commit) as tree,
+        ):
+            yield tree
+
+    @contextmanager
+    def partial_checkout(self, revision: Revision) -> Iterator[PartialTree]:
+        """For a few files of what may be a very large repository."""
         with self._git() as git:
-            git_dir = self._new_repository(git, sha256=len(revision.commit) == 64)
-            fetch = (git_dir, "fetch", "--quiet", "--no-tags", "--depth=1")
-            try:
-                self._ask(git, fetch, (revision.commit,), self._timeout)
-            except RefNotFound:
-                if not revision.ref:
-                    raise
-                # Servers on the older protocol hand out only what a ref names.
-                self._ask(git, fetch, (revision.ref,), self._timeout)
-                if not self._commit_in(git, git_dir, revision.commit):
-                    raise
-            with self._tree(git, git_dir, revision.commit) as tree:
-                yield tree
+            git_dir = self._fetched(git, revision, _NO_FILES)
+            options = "-c", "fetch.negotiationAlgorithm=noop", git_dir
+            fetch = *options, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", _NO_FILES
+            yield PartialTree(
+                git, git_dir, revision.commit, lambda ids: self._ask(git, fetch, ids, self._timeout)
+            )
+
+    def _fetched(self, git: Git, revision: Revision, *options: str) -> str:
+        git_dir = self._new_repository(git, sha256=len(revision.commit) == 64)
+        fetch = (git_dir, "fetch", "--quiet", "--no-tags", "--depth=1", *options)
+        try:
+            self._ask(git, fetch, (revision.commit,), self._timeout)
+        except RefNotFound:
+            if not revision.ref:
+                raise
+            # Servers on the older protocol hand out only what a ref names.
+            self._ask(git, fetch, (revision.ref,), self._timeout)
+            if not self._commit_in(git, git_dir, revision.commit):
+                raise
+        return git_dir
 
     def _expand(self, prefix: str, refs: Refs) -> str | None:
         tips = [*refs.branches.values(), *refs.tags.values()]
@@ -124,7 +144,7 @@ class RemoteRepository(GitRepository):
         except GitFailed as failure:
             if not is_redirect(str(failure)):
                 raise explain(str(failure), self._url, self._credential) from None
-        moved = moved_within_host(self._url, self._credential)
+        moved = moved_within_host(self._url, self._credential, self._pinned)
         try:
             return git.run(*command, "--", moved, *refs, timeout=timeout, max_bytes=self._max_bytes)
         except GitFailed as failure:
@@ -133,7 +153,7 @@ class RemoteRepository(GitRepository):
     @contextmanager
     def _git(self) -> Iterator[Git]:
         try:
-            with git_for(self._url, self._credential) as git:
+            with git_for(self._url, self._credential, self._pinned) as git:
                 yield git
         except GitFailed as failure:
             raise explain(str(failure), self._url, self._credential) from None
@@ -172,6 +192,14 @@ class LocalRepository(GitRepository):
     def checkout(self, revision: Revision) -> Iterator[Tree]:
         with self._git() as git, self._tree(git, self._git_dir, revision.commit) as tree:
             yield tree
+
+    def has_uncommitted_changes(self) -> bool:
+        if not Path(self._url, ".git").exists():
+            return False
+        status = "--no-optional-locks", "-C", self._url, "status", "--porcelain"
+        with suppress(SourceUnreachable), self._git() as git:
+            return bool(git.run(*status, "--ignore-submodules", timeout=LONGEST_LISTING))
+        return False
 
     def _expand(self, prefix: str, refs: Refs) -> str | None:
         with self._git() as git:

@@ -1,5 +1,6 @@
 """An endpoint's one URL: MCP over either transport to a client, and a page to a browser."""
 
+from dataclasses import replace
 from typing import Any, cast
 
 from litestar import Response, post, route
@@ -12,10 +13,11 @@ from gitmcp.settings import Settings
 from gitmcp_gateway.access.guard import AccessRule
 from gitmcp_gateway.access.hosts import HostRules
 from gitmcp_gateway.chat.service import ChatService, is_conversation
+from gitmcp_gateway.connections import AnyRequest
 from gitmcp_gateway.endpoints import CHAT, parse_endpoint
 from gitmcp_gateway.mcp.legacy_sse import SESSION, LegacySse, wants_stream
 from gitmcp_gateway.query.repo_resolver import RepoResolver
-from gitmcp_gateway.request_context import AnyRequest, AsgiHandler, HttpError, context_of
+from gitmcp_gateway.request_context import AsgiHandler, HttpError, context_of
 from gitmcp_gateway.ui.pages import Pages
 
 
@@ -65,6 +67,8 @@ def endpoint_routes(
             raise HttpError(
                 404, "RepositoryNotFound", str(no_such_repository(found.target.repository))
             )
+        if found.target and (record := repos.record(context.admitted, found.target)):
+            context.endpoint = replace(found, has_dependencies=record.has_dependencies)
         if request.method == "POST":
             if SESSION in request.query_params:
                 return await sse.message(request)

@@ -8,7 +8,8 @@ from litestar.handlers import HTTPRouteHandler
 from gitmcp.catalog.memory import Catalog
 from gitmcp.resources.common import DEFAULT_TENANT
 from gitmcp_gateway.access.guard import METADATA_PATH, AccessRule
-from gitmcp_gateway.request_context import AnyRequest, HttpError, path_of
+from gitmcp_gateway.connections import AnyRequest, path_of
+from gitmcp_gateway.request_context import HttpError
 
 
 def oauth_routes(catalog: Catalog, own_url: str) -> list[HTTPRouteHandler]:

@@ -15,8 +15,9 @@ from gitmcp.resources.common import DEFAULT_TENANT
 from gitmcp.resources.endpoint_urls import endpoint_url
 from gitmcp_gateway.access.guard import AccessRule
 from gitmcp_gateway.access.hosts import HostRules
+from gitmcp_gateway.connections import AnyRequest
 from gitmcp_gateway.query.repo_resolver import RepoResolver
-from gitmcp_gateway.request_context import AnyRequest, context_of
+from gitmcp_gateway.request_context import context_of
 
 _BADGE_SECONDS = 300
 

@@ -13,7 +13,8 @@ from gitmcp.errors import Unavailable
 from gitmcp.sources.factory import name_on_host
 from gitmcp.telemetry.tracing import traceparent
 from gitmcp_gateway.access.guard import AccessRule
-from gitmcp_gateway.request_context import AnyRequest, HttpError, context_of
+from gitmcp_gateway.connections import AnyRequest
+from gitmcp_gateway.request_context import HttpError, context_of
 
 _REFRESHING = ("push", "create", "delete", "repository", "public", "release")
 _LARGEST_EVENT = 25_000_000
