@@ -18,9 +18,12 @@ from benchmarks import (
     docs_quality,
     indexing,
     navigation,
+    packages,
+    project_speed,
     release,
     speed,
     vectors,
+    version_questions,
 )
 from benchmarks.report import Report
 from benchmarks.workspace import Workspace
@@ -35,6 +38,9 @@ SECTIONS = {
     "commit": indexing.measure_commit,
     "release": release.measure,
     "scale": indexing.measure_scale,
+    "packages": packages.measure,
+    "project": project_speed.measure,
+    "versions": version_questions.measure,
 }
 
 

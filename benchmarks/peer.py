@@ -1,15 +1,11 @@
 """semble, in an environment of its own, spoken to over MCP on standard input and output."""
 
-import json
-import os
 import subprocess
 import sys
-import time
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Self
 
-from benchmarks.serving import HELLO
+from benchmarks.stdio import StdioServer
 from benchmarks.workspace import Workspace
 from gitmcp.embedding.download import TOKENIZER, model_folder
 from gitmcp.settings import DEFAULT_MODEL
@@ -42,42 +38,12 @@ def prepare(space: Workspace) -> dict[str, str]:
     return {"SEMBLE_MODEL_NAME": str(stand_in)}
 
 
-class Semble:
+class Semble(StdioServer):
     def __init__(self, space: Workspace, cache: Path, variables: Mapping[str, str]) -> None:
-        self.started = time.perf_counter()
-        self.process = subprocess.Popen(
-            [space.peer / "bin/semble", "--content", "all"],
-            env={**os.environ, **variables, "SEMBLE_CACHE_LOCATION": str(cache)},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            text=True,
-        )
-        self._rpc("initialize", HELLO)
-        self._send({"method": "notifications/initialized"})
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.process.terminate()
-        self.process.communicate()
+        command = [space.peer / "bin/semble", "--content", "all"]
+        super().__init__(command, {**variables, "SEMBLE_CACHE_LOCATION": str(cache)})
 
     def search(self, folder: Path, query: str) -> str:
-        call = {"name": "search", "arguments": {"query": query, "repo": str(folder)}}
-        text = str(self._rpc("tools/call", call)["content"][0]["text"])
-        if not text.startswith("{"):
+        if not (text := self.call("search", query=query, repo=str(folder))).startswith("{"):
             raise RuntimeError(f"semble failed: {text}")
         return text
-
-    def _send(self, message: Mapping[str, Any]) -> None:
-        print(json.dumps({"jsonrpc": "2.0", **message}), file=self.process.stdin, flush=True)
-
-    def _rpc(self, method: str, params: Mapping[str, Any]) -> Any:
-        self._send({"id": 1, "method": method, "params": params})
-        for line in self.process.stdout or ():
-            if "result" in (message := json.loads(line)):
-                return message["result"]
-            if "error" in message:
-                break
-        raise RuntimeError(f"semble did not answer {method}")

@@ -20,15 +20,27 @@ def machine_ticks() -> Counter[str]:
     return Counter(busy=sum(ticks) - idle - stolen, idle=idle, stolen=stolen)
 
 
-def megabytes(pid: int) -> float:
+def megabytes(pid: int, *, children: bool = True) -> float:
     """Resident now, children included. Shared pages count for each, so it errs high."""
     total = 0.0
     with suppress(OSError):  # A worker may end while it is being read.
         pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
         total += pages * os.sysconf("SC_PAGE_SIZE") / 1e6
-        for children in Path(f"/proc/{pid}/task").glob("*/children"):
-            total += sum(megabytes(int(child)) for child in children.read_text().split())
+        total += sum(map(megabytes, _children(pid))) if children else 0
     return total
+
+
+def shared_out_megabytes(pid: int) -> float:
+    """The same with each shared page divided among those that share it."""
+    with suppress(OSError, TypeError):
+        own = re.search(r"Pss:\s+(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text())
+        return int(own[1]) / 1000 + sum(map(shared_out_megabytes, _children(pid)))
+    return 0
+
+
+def _children(pid: int) -> list[int]:
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    return [int(child) for each in lists for child in each.read_text().split()]
 
 
 def private_megabytes(pid: int) -> float:

@@ -66,6 +66,13 @@ def test_nothing_stands_in_for_a_confirmed_tag(read, registry, github, files, ta
     assert not tree.provenance["pending_manual"]
 
 
+def test_a_package_of_types_has_no_manual_to_look_for(read, registry, github):
+    github.create("acme/kit").commit(pyproject("1.0", "types-kit") | {"docs/a.md": "a"}, "v1.0")
+    registry.wheel("types-kit", "1.0", CODE, f"{github.url}/acme/kit")
+
+    assert "only declares types" in read("pypi:types-kit@1.0").provenance["manual_from"]
+
+
 def test_a_tag_whose_manifest_computes_its_name_is_confirmed_by_the_code(read, registry, github):
     files = {"setup.py": "setup(name=about['title'])", "docs/use.md": "text"}
     github.create("acme/kit").commit(files | {f"src/{path}": CODE[path] for path in CODE}, "1.0")

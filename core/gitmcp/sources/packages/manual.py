@@ -30,6 +30,8 @@ _UNSET_VERSION = re.compile(r"(0(\.0)*([-+.]\D.*)?|\D.*)?")
 """What a repository has where its release job fills the version in."""
 _SITE_SETTINGS = re.compile(r"(^|/)(mkdocs\.ya?ml|book\.toml|antora\.yml|conf\.py)$")
 _EXAMPLE_FOLDER = re.compile(r"(^|/)(_?examples?|docs_src|snippets|code)/")
+_TYPES_ONLY = "@types/", "types-"
+"""Published from DefinitelyTyped and typeshed, which tag no releases."""
 _RULES = SkipRules([], [], "")
 
 
@@ -55,6 +57,8 @@ def find_manual(
     settings: Settings,
     seconds: float,
 ) -> Manual:
+    if release.name.startswith(_TYPES_ONLY):
+        return no_manual("the package only declares types")
     misses = []
     for url in about.repositories:
         shown = inline(url.partition("://")[2], 120)
@@ -75,7 +79,7 @@ def find_manual(
             )
             misses.append(no_manual(f"{shown} {cause}"))
         except SourceUnreachable:
-            misses.insert(0, no_manual(f"{shown} could not be reached yet", url))
+            misses.append(no_manual(f"{shown} could not be reached yet", url))
         except GitMcpError as error:
             cause = (
                 "may not be reached from here"
@@ -83,7 +87,8 @@ def find_manual(
                 else "cannot be read"
             )
             misses.append(no_manual(f"{shown} {cause}"))
-    return next(iter(misses), no_manual("the package names no repository"))
+    unnamed = no_manual("the package names no repository")
+    return min(misses, key=lambda miss: not miss.unreached, default=unnamed)
 
 
 def _tags_for(release: Release, folder: str, names: list[str]) -> list[str]:

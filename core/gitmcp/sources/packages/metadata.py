@@ -76,10 +76,11 @@ def _python(contents: Contents) -> Metadata:
     is_markdown = "markdown" in headers.get("Description-Content-Type", "")
     text = str(headers.get_payload()) or headers.get("Description", "").replace("\n        ", "\n")
     # A badge or a link in the README is often the only mention.
-    others += re.findall(r"https://github\.com/[\w.-]+/[\w.-]*\w", text)[:1]
+    linked = re.findall(r"https://github\.com/[\w.-]+/[\w.-]*\w", text)[:1]
+    urls = _repositories(sources, others) or _repositories([], linked)
     readme = "README.md" if is_markdown else "README.rst", text
     name, version = headers.get("Name", ""), headers.get("Version", "")
-    return Metadata(name.strip(), version.strip(), _repositories(sources, others), readme=readme)
+    return Metadata(name.strip(), version.strip(), urls, readme=readme)
 
 
 def _repositories(stated: Iterable[str], others: Iterable[str]) -> list[str]:
