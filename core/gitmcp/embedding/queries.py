@@ -1,7 +1,7 @@
-"""Embedding a query's phrasings on other threads, while the keyword search runs."""
+"""Embedding a query's phrasings."""
 
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 
 from gitmcp.embedding.base import Embedder
 from gitmcp.errors import ModelUnavailable
@@ -12,28 +12,19 @@ _POOL = ThreadPoolExecutor(64, "embed")
 """Threads start on demand. Many may be needed, since a remote model mostly waits."""
 
 
-class QueryVectors:
-    """The work starts at once, and `wait` gives its result."""
-
-    def __init__(
-        self, manifest: Manifest, phrasings: Sequence[str], embedder: Embedder | None
-    ) -> None:
-        self._futures: list[Future[Vector]] = []
-        self.caveat = ""
-        """After `wait`: why a snapshot that has vectors is searched without them."""
-        if not manifest.semantic:
-            return
-        if embedder is None:
-            self.caveat = _UNAVAILABLE
-        elif embedder.fingerprint != manifest.model_fingerprint:
-            self.caveat = "Keyword search only: the index was made with another model."
-        else:
-            self._futures = [_POOL.submit(embedder.embed_query, text) for text in phrasings]
-
-    def wait(self) -> list[Vector]:
-        """One for each phrasing, or none."""
-        try:
-            return [future.result() for future in self._futures]
-        except ModelUnavailable:
-            self.caveat = _UNAVAILABLE
-            return []
+def query_vectors(
+    manifest: Manifest, phrasings: Sequence[str], embedder: Embedder | None
+) -> tuple[list[Vector], str]:
+    """One for each phrasing, or why a snapshot that has vectors is searched without them."""
+    if not manifest.semantic:
+        return [], ""
+    if embedder is None:
+        return [], _UNAVAILABLE
+    if embedder.fingerprint != manifest.model_fingerprint:
+        return [], "Keyword search only: the index was made with another model."
+    try:
+        # At once, since the time goes to native code or to the network.
+        others = _POOL.map(embedder.embed_query, phrasings[1:])
+        return [embedder.embed_query(phrasings[0]), *others], ""
+    except ModelUnavailable:
+        return [], _UNAVAILABLE

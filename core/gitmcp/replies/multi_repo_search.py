@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gitmcp.embedding.base import Embedder
-from gitmcp.embedding.queries import QueryVectors
+from gitmcp.embedding.queries import query_vectors
 from gitmcp.replies.docs_layout import WEAK, laid_out
 from gitmcp.replies.reply import Quote, Reply, clipped
 from gitmcp.replies.search import CODE_WORTH_SHOWING
@@ -33,11 +33,11 @@ def multi_repo_reply(
     phrasings, named = [query, *also], named or {}
     by_model = {} if code else {view.manifest.model_fingerprint: view for view in views}
     vectors = {
-        model: QueryVectors(v.manifest, phrasings, embedder) for model, v in by_model.items()
+        model: query_vectors(v.manifest, phrasings, embedder)[0] for model, v in by_model.items()
     }
 
     def vectors_for(view: SnapshotView) -> list[Vector]:
-        return vectors[view.manifest.model_fingerprint].wait()
+        return vectors[view.manifest.model_fingerprint]
 
     pool = MultiRepoSearch(views, phrasings, named)
     results = pool.search_code() if code else pool.search_docs(vectors_for)

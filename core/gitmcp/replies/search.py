@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gitmcp.embedding.base import Embedder
-from gitmcp.embedding.queries import QueryVectors
+from gitmcp.embedding.queries import query_vectors
 from gitmcp.errors import InvalidInput
 from gitmcp.replies.citations import opening, under, version_of
 from gitmcp.replies.docs_layout import WEAK, laid_out
@@ -36,9 +36,8 @@ def docs_reply(
 ) -> Reply:
     """With `fill`, the caller has chosen the budget, and may have all of it."""
     phrasings = [text, *also]
-    vectors = QueryVectors(view.manifest, phrasings, embedder)
-    results = search_docs(view.snapshot, _parsed(view, phrasings), vectors.wait, path)
-    caveat = vectors.caveat
+    vectors, caveat = query_vectors(view.manifest, phrasings, embedder)
+    results = search_docs(view.snapshot, _parsed(view, phrasings), vectors, path)
     if not results.hits:
         return _miss(view, budget, path, docs=True, caveat=caveat)
     unsearched = skipped_files_note(unsearched_in(view, path, docs=True)) if results.is_weak else ""

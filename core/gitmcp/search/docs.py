@@ -1,7 +1,7 @@
 """Ranking documentation: keyword and vector evidence, weighed by what each file is for."""
 
-from collections.abc import Callable, Sequence
-from itertools import chain, zip_longest
+from collections.abc import Sequence
+from itertools import chain, islice, zip_longest
 
 from gitmcp.search.query import Query
 from gitmcp.search.relevance import is_unrelated, is_weak
@@ -9,7 +9,7 @@ from gitmcp.search.results import Results, fused, selections
 from gitmcp.search.scope import Scope
 from gitmcp.search.score_fusion import Candidates, rank_docs
 from gitmcp.snapshot import Corpus, Vector
-from gitmcp.stores.base import Hit, Lexical, Nearest, Selection, Snapshot
+from gitmcp.stores.base import Lexical, Nearest, Selection, Snapshot
 
 _CANDIDATES = 50, 20
 
@@ -17,10 +17,7 @@ Parts = Sequence[tuple[Selection, int]]
 
 
 def search_docs(
-    snapshot: Snapshot,
-    queries: Sequence[Query],
-    vectors: Callable[[], Sequence[Vector]],
-    scope: Scope = "",
+    snapshot: Snapshot, queries: Sequence[Query], vectors: Sequence[Vector], scope: Scope = ""
 ) -> Results:
     """The queries are phrasings of one question. There is a vector for each, or for none."""
     parts = list(selections(Corpus.DOCS, scope, _CANDIDATES))
@@ -34,15 +31,13 @@ def candidates(
     snapshot: Snapshot,
     terms: Sequence[Sequence[str]],
     by_terms: Parts,
-    vectors: Callable[[], Sequence[Vector]] = tuple,
+    vectors: Sequence[Vector] = (),
     by_vector: Parts = (),
 ) -> list[Candidates]:
-    """For each phrasing. The keywords go first, since the vectors may still be in the making."""
-
-    def found(requests: Sequence[Lexical | Nearest], step: int) -> list[list[Hit]]:
-        each = snapshot.search(requests) if requests else []
-        return [list(chain(*each[n : n + step])) for n in range(0, len(each), step or 1)]
-
-    lexical = found([Lexical(own, *part) for own in terms for part in by_terms], len(by_terms))
-    nearest = found([Nearest(v, *part) for v in vectors() for part in by_vector], len(by_vector))
+    """For each phrasing, from one call to the store."""
+    requests: list[Lexical | Nearest] = [Lexical(own, *part) for own in terms for part in by_terms]
+    requests += [Nearest(vector, *part) for vector in vectors for part in by_vector]
+    found = iter(snapshot.search(requests))
+    lexical = [list(chain(*islice(found, len(by_terms)))) for _ in terms]
+    nearest = [list(chain(*islice(found, len(by_vector)))) for _ in vectors]
     return [Candidates(one, other or []) for one, other in zip_longest(lexical, nearest)]

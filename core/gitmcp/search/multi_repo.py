@@ -129,7 +129,7 @@ class MultiRepoSearch:
             main = min(most, max(_POOLED // len(self._views), _FEWEST))
             return list(selections(corpus, "", (main, main // 3)))
 
-        return candidates(view.snapshot, terms, parts(_RESCORED), lambda: vectors, parts(_NEAREST))
+        return candidates(view.snapshot, terms, parts(_RESCORED), vectors, parts(_NEAREST))
 
     def _repository_of(self, passage: Passage) -> str:
         return self.origins[passage][0].manifest.repository.lower()
