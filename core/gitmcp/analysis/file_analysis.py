@@ -10,6 +10,7 @@ from typing import NamedTuple
 from gitmcp.analysis import outlines
 from gitmcp.analysis.inventory_builder import FileInventory, inventory_of
 from gitmcp.analysis.passage_terms import embedded_text, prose_of, terms_of
+from gitmcp.api.readers.files import file_api
 from gitmcp.includes.directives import Directive
 from gitmcp.includes.inclusion import only_names
 from gitmcp.includes.scanner import find_directives
@@ -47,6 +48,8 @@ class Analysis:
     """Why a specification is not searched as one."""
     outline: str
     """As a snapshot stores it. Empty if the file has no headings or definitions."""
+    api: str
+    """Its part of the API model."""
 
 
 def analyse(entry: FileEntry, parsed: ParsedFile) -> Analysis:
@@ -59,7 +62,8 @@ def analyse(entry: FileEntry, parsed: ParsedFile) -> Analysis:
     directives = find_directives(parsed.text, parsed.written_in) if parsed.written_in else []
     is_specification = parsed.specification is not None
     inventory, outline = inventory_of(entry, parsed), outlines.dump(parsed.entries)
-    return Analysis(passages, inventory, directives, is_specification, parsed.fault, outline)
+    api = file_api(entry.path, parsed)
+    return Analysis(passages, inventory, directives, is_specification, parsed.fault, outline, api)
 
 
 def digest_of(content: str | bytes) -> str:

@@ -82,7 +82,7 @@ def to_record(entry: FileEntry, made: Analysis) -> str:
     passages = list(map(row, made.passages))
     facts = entry.kind, entry.role, entry.lines, entry.detail
     rest = made.inventory, made.directives, made.is_specification, made.fault, made.outline
-    return json.dumps([*facts, passages, *rest])
+    return json.dumps([*facts, passages, *rest, made.api])
 
 
 def from_record(record: str, path: str, text: str) -> tuple[FileEntry, Analysis]:

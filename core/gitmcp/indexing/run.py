@@ -65,7 +65,7 @@ def _build(
     ):
         reader = IncrementalReader(tree, task.spec, settings, earlier)
         writer = store.create(task.snapshot)
-        builder = SnapshotBuilder(writer, report)
+        builder = SnapshotBuilder(writer, report, task.spec)
         builder.add_files(reader)
         for path, text in tree.records.items() if isinstance(tree, TreeWithRecords) else ():
             writer.add_file(FileEntry(path, FileKind.DATA), text)

@@ -11,12 +11,14 @@ from gitmcp.analysis.inventory import INVENTORY_PATH
 from gitmcp.analysis.inventory_builder import InventoryBuilder
 from gitmcp.analysis.keywords import keywords_of
 from gitmcp.analysis.skip_rules import Skip
+from gitmcp.api.linking.builder import ApiBuilder
 from gitmcp.indexing.analysis_cache import AnalysisCacheWriter
 from gitmcp.indexing.includer import Includer
 from gitmcp.indexing.incremental import AnalysedFile, IncrementalReader
 from gitmcp.indexing.read_files import ReadFiles
 from gitmcp.indexing.task import Progress
 from gitmcp.indexing.tree_reader import ReadFile
+from gitmcp.resources.repo import RepoSpec
 from gitmcp.snapshot import (
     CUT_BY_LINES,
     TOO_LARGE_TO_SEARCH,
@@ -38,8 +40,12 @@ _NAMED = 3
 class SnapshotBuilder:
     """Code is written as it is read. Docs wait until the end, to be embedded together."""
 
-    def __init__(self, writer: SnapshotWriter, report: Callable[[Progress], None]) -> None:
+    def __init__(
+        self, writer: SnapshotWriter, report: Callable[[Progress], None], spec: RepoSpec
+    ) -> None:
         self._writer = writer
+        name = spec.package.name if spec.package else spec.repository.rpartition("/")[2]
+        self._api = ApiBuilder(self._add_record, name, is_package=bool(spec.package))
         self._report = report
         self._analysis_cache = AnalysisCacheWriter(writer)
         self._inventory = InventoryBuilder()
@@ -61,11 +67,12 @@ class SnapshotBuilder:
         self._analysis_cache.finish()
         self._warning = " ".join(filter(None, (reader.warning, *self._faults())))
         inventory = self._inventory.finish()
-        self._writer.add_file(FileEntry(INVENTORY_PATH, FileKind.DATA), inventory.dump())
+        self._add_record(INVENTORY_PATH, inventory.dump())
+        self._api.finish()
         own = [each.passage for docs in files.analysed_docs.values() for each in docs]
         self._keywords = keywords_of(own, inventory)
         code_map = code_map_of(files, inventory, own).model_dump_json()
-        self._writer.add_file(FileEntry(CODE_MAP_PATH, FileKind.DATA), code_map)
+        self._add_record(CODE_MAP_PATH, code_map)
         includer = Includer(files, self._writer)
         self._docs, self._originals = includer.docs(), includer.originals
 
@@ -105,6 +112,7 @@ class SnapshotBuilder:
     def _add(self, file: ReadFile) -> None:
         entry = file.entry
         self._writer.add_file(entry, file.text)
+        self._api.add(entry.path, file.analysis.api if isinstance(file, AnalysedFile) else "")
         if not isinstance(file, AnalysedFile):
             if entry.kind is FileKind.SKIPPED:
                 self._skipped[entry.skip_reason] += 1
@@ -121,14 +129,15 @@ class SnapshotBuilder:
             self._skipped["cut by lines"] += 1
             self._unparsed.append(entry.path)
         if made.outline:
-            self._writer.add_file(
-                FileEntry(outlines.path_for(entry.path), FileKind.DATA), made.outline
-            )
+            self._add_record(outlines.path_for(entry.path), made.outline)
         self._files += 1
         self._analysis_cache.add(entry.path, file.key, file.record)
         self._inventory.add(entry.path, made.inventory)
         if code := [each for each in made.passages if each.passage.corpus is Corpus.CODE]:
             self._write(code, {})
+
+    def _add_record(self, path: str, text: str) -> None:
+        self._writer.add_file(FileEntry(path, FileKind.DATA), text)
 
     def _note_malformed(self, path: str, cause: str) -> None:
         if cause:

@@ -2,6 +2,8 @@
 
 import re
 
+from tree_sitter import Node
+
 from gitmcp.parsing.grammars import Grammar
 from gitmcp.parsing.languages.dart import DartFinder
 from gitmcp.parsing.languages.definition import Definition
@@ -15,7 +17,7 @@ from gitmcp.parsing.languages.scripting import PhpFinder, RubyFinder, ShellFinde
 from gitmcp.parsing.languages.swift import SwiftFinder
 from gitmcp.parsing.languages.systems import CFinder, GoFinder, RustFinder
 
-__all__ = ["Definition", "find_definitions"]
+__all__ = ["Definition", "find_definitions", "syntax_of"]
 
 _COMMENTS_KEPT = 100
 _COMMENT_RUN = re.compile(rb"\n[ \t]*+#.*+(?:\n[ \t]*+(?:#.*+|(?=\n))){%d,}+" % _COMMENTS_KEPT)
@@ -41,11 +43,14 @@ _FINDERS: dict[str, type[Finder]] = {
 }
 
 
-def find_definitions(text: str, grammar: Grammar) -> list[Definition]:
+def syntax_of(text: str, grammar: Grammar) -> Node:
     source = text.encode()
     parsed = _COMMENT_RUN.sub(_thinned, source) if grammar.name == "python" else source
-    root = grammar.parser().parse(parsed).root_node
-    return _FINDERS[grammar.name](source, grammar).find(root)
+    return grammar.parser().parse(parsed).root_node
+
+
+def find_definitions(text: str, grammar: Grammar, root: Node) -> list[Definition]:
+    return _FINDERS[grammar.name](text.encode(), grammar).find(root)
 
 
 def _thinned(run: re.Match[bytes]) -> bytes:

@@ -3,9 +3,11 @@
 import re
 from dataclasses import dataclass, field, replace
 
+from tree_sitter import Node
+
 from gitmcp.parsing import contents, notebook
 from gitmcp.parsing.code import cut_code, documented
-from gitmcp.parsing.definitions import Definition, find_definitions
+from gitmcp.parsing.definitions import Definition, find_definitions, syntax_of
 from gitmcp.parsing.formats import CONVERTIBLE, Format, format_of, suffix_of
 from gitmcp.parsing.grammars import GRAMMARS
 from gitmcp.parsing.markup import asciidoc, docbook, line_based, markdown, plain, restructured, roff
@@ -37,6 +39,7 @@ class ParsedFile:
     docs: list[Segment] = field(default_factory=list)
     code: list[Segment] = field(default_factory=list)
     definitions: list[Definition] = field(default_factory=list)
+    syntax: Node | None = None
     entries: list[contents.Entry] = field(default_factory=list)
     written_in: Format | None = None
     """The markup of a document that is stored as it was written."""
@@ -152,13 +155,15 @@ def _code(path: str, text: str) -> ParsedFile:
     if is_large_data or len(text) > max(20_000, _MINIFIED_LINE * len(lines)):
         return ParsedFile(FileKind.DATA, text)
     grammar = GRAMMARS.get(suffix_of(path))
-    definitions = find_definitions(text, grammar) if grammar else []
+    syntax = syntax_of(text, grammar) if grammar else None
+    definitions = find_definitions(text, grammar, syntax) if grammar and syntax else []
     return ParsedFile(
         FileKind.CODE,
         text,
         docs=list(documented(lines, definitions)),
         code=cut_code(lines, definitions),
         definitions=definitions,
+        syntax=syntax,
         entries=list(contents.of_definitions(definitions)),
     )
 

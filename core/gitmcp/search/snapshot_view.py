@@ -2,6 +2,8 @@
 
 from functools import cached_property
 
+from gitmcp.api.model import ApiModel
+from gitmcp.api.stored import INDEX_PATH
 from gitmcp.parsing.formats import CONVERTIBLE, format_of
 from gitmcp.snapshot import RESERVED, FileEntry, FileKind, Manifest
 from gitmcp.sources.site.origins import Origins
@@ -39,6 +41,13 @@ class SnapshotView:
     def origins(self) -> Origins | None:
         """Only a site's snapshot has them."""
         return Origins.of(self.snapshot)
+
+    @cached_property
+    def api(self) -> ApiModel | None:
+        """None for a snapshot that an earlier release made."""
+        if INDEX_PATH not in self._reserved:
+            return None
+        return ApiModel(self.snapshot.read, self.manifest.repository, self.manifest.cited_version)
 
     def is_converted(self, path: str) -> bool:
         """The name is asked first, which spares most searches the list of every file."""

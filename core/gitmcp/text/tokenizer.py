@@ -16,7 +16,7 @@ import Stemmer
 
 from gitmcp.text.languages import ENGLISH, ENGLISH_FUNCTION_WORDS
 
-VERSION = 4
+VERSION = 5
 """Raise it when terms or passages change: snapshots are then rebuilt."""
 
 # By ISO 639 code, which is a name that Snowball knows each stemmer by.

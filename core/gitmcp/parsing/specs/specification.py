@@ -16,6 +16,7 @@ class Specification:
     docs: list[Segment]
     declarations: list[Definition] = field(default_factory=list)
     openapi: Node | None = None
+    values: Node | None = None
 
 
 def may_be_specification(path: str, text: str) -> bool:
@@ -32,5 +33,5 @@ def read_specification(path: str, lines: Lines) -> Specification | None:
     if openapi.is_openapi(tree):
         return Specification(openapi.cut_openapi(lines, tree), openapi=tree)
     if helm_values.is_values_file(path):
-        return Specification(helm_values.cut_values(lines, tree))
+        return Specification(helm_values.cut_values(lines, tree), values=tree)
     return None

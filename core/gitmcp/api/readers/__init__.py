@@ -1,0 +1,1 @@
+"""Each language's reader, which turns one file's syntax tree into symbols."""

@@ -1,0 +1,361 @@
+"""Following names through imports, re-exports and inheritance."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+from gitmcp.api.model import ApiModel, SourceFile
+from gitmcp.api.standard_library import is_standard, standard_symbol
+from gitmcp.api.symbols import (
+    BUILT_IN,
+    THIS,
+    Access,
+    Kind,
+    Symbol,
+    Trait,
+    Type,
+    builtin,
+    plain,
+    unknown,
+)
+
+Found = Symbol | str
+"""A member, or else why it may exist all the same. The text is empty if it surely does not."""
+Imports = Callable[[str, str], Symbol | None]
+"""Gives another package's module, by language and name."""
+
+_DEEPEST = 80
+_TYPES = Kind.CLASS, Kind.INTERFACE, Kind.ENUM
+_METACLASS_HOOKS = "__getattr__", "__new__", "__init__", "__call__", "__prepare__"
+_NO_TYPE = unknown("its type is not declared")
+_CYCLE = unknown("its definition refers to itself")
+
+
+def language_of(symbol: Symbol) -> str:
+    return str(symbol.file.language) if symbol.file else ""
+
+
+class Resolver:
+    """Remembers what it has worked out, so each comparison or check has its own."""
+
+    def __init__(self, imports: Imports = lambda language, name: None) -> None:
+        self._imports, self._depth = imports, 0
+        self._real: dict[Symbol, Symbol] = {}
+        self._shapes: dict[Symbol, Symbol] = {}
+        self._bases: dict[Symbol, list[Symbol]] = {}
+        self._lineages: dict[Symbol, list[Symbol]] = {}
+        self._extensions: dict[ApiModel, dict[Symbol, list[Symbol]]] = {}
+
+    def real(self, symbol: Symbol) -> Symbol:
+        """What an alias stands for."""
+        if symbol.kind is not Kind.ALIAS:
+            return symbol
+        return self._once(
+            self._real, symbol, lambda: self.real(self.resolve(symbol.target, symbol))
+        )
+
+    def shape(self, symbol: Symbol) -> Symbol:
+        """The symbol that declares its members: for a value, its type."""
+        if (symbol := self.real(symbol)).kind is not Kind.VALUE:
+            return symbol
+        return self._once(self._shapes, symbol, lambda: self._type_of(symbol))
+
+    def resolve(self, reference: Type | None, scope: Symbol) -> Symbol:
+        if not isinstance(reference, str):
+            return reference or _NO_TYPE
+        spec, colon, dotted = reference.rpartition(":")
+        steps = dotted.split(".") if dotted else []
+        found: Found
+        if not colon:
+            found = self._lexical(steps.pop(0), scope, is_last=not steps) if steps else ""
+        elif language_of(scope) == "python" and spec not in scope.file.links and is_standard(spec):
+            return standard_symbol(spec, dotted) or builtin()
+        else:
+            found = self.module(scope.file, spec) or f"it comes from `{spec}`, which was not read"
+        for number, step in enumerate(steps, 1):
+            if isinstance(found, str):
+                break
+            if (
+                found.kind is Kind.ALIAS
+                and isinstance(found.target, str)
+                and found.target[-1:] == ":"
+            ):
+                spec = found.target[:-1]  # As `typing.Generic`, after `import typing`.
+                if language_of(found) == "python" and is_standard(spec):
+                    *modules, name = steps[number - 1 :]
+                    return standard_symbol(".".join([spec, *modules]), name) or builtin()
+            key = f"{step}::" if language_of(scope) == "rust" and number < len(steps) else step
+            found = self._find(self.shape(found), key, set(), scope)
+        if isinstance(found, str):
+            return unknown(found or f"`{plain(reference)}` cannot be found")
+        return found
+
+    def module(self, file: SourceFile, spec: str) -> Symbol | None:
+        model, language, name = file.model, file.language, file.links.get(spec)
+        if name is not None and language == "rust":
+            path, _, inline = name.partition(".rs ")
+            module = model.module(language, f"{path}.rs" if inline else path)
+            return (
+                self.real(self.resolve(f"self.{inline}", module)) if module and inline else module
+            )
+        own = model.imported(language, spec) if name is None else model.module(language, name)
+        is_shared = own is None or not own.file.path
+        return (is_shared and not spec.startswith(".") and self._imports(language, spec)) or own
+
+    def member(self, owner: Symbol, key: str) -> Found:
+        """As a caller from outside would find it."""
+        found = self._find(owner, key, set(), None)
+        if found == "" and owner.file:
+            name, loose = plain(key), owner.file.model.loose.get(language_of(owner), ())
+            is_module = owner.kind is Kind.MODULE and language_of(owner) == "python"
+            if (f":{name}" if is_module else name.rstrip("!")) in loose:
+                return "other code of the library may add it"
+        return found
+
+    def members(self, owner: Symbol) -> dict[str, Symbol]:
+        """Those that are offered to callers, with the inherited ones."""
+        offered: dict[str, Symbol] = {}
+        seen, pending = {owner}, [owner]
+        for each in pending:
+            for key in (*each.members, *self._submodules(each)):
+                if key in offered or (
+                    key in each.members and each.members[key].access is Access.HIDDEN
+                ):
+                    continue
+                found = self._find(owner, key, set(), None)
+                if isinstance(found, Symbol) and _is_offered(owner, key, found):
+                    offered[key] = found
+            pending += [base for base in self.bases(each) if base not in seen]
+            seen.update(pending)
+        return offered
+
+    def bases(self, symbol: Symbol) -> list[Symbol]:
+        if symbol not in self._bases:
+            self._bases[symbol] = [_CYCLE]
+            found = [self._base(symbol, each) for each in symbol.bases]
+            if symbol.kind is Kind.MODULE and symbol.target:  # `export =`
+                found.append(whole := self.shape(symbol.members["default"]))
+                found += [self.shape(whole.twin)] if whole.twin else []
+            self._bases[symbol] = found
+        if language_of(symbol) == "rust" and (symbol.kind in _TYPES or not symbol.parent):
+            return self._bases[symbol] + self._extended(symbol.file.model).get(symbol, [])
+        return self._bases[symbol]
+
+    def lineage(self, symbol: Symbol, depth: int = 0) -> list[Symbol]:
+        """A Python class and its ancestors, each before its own bases."""
+        if symbol not in self._lineages:
+            self._lineages[symbol] = [_CYCLE]
+            bases = self.bases(symbol) if symbol.kind is Kind.CLASS and depth < _DEEPEST else []
+            inherited = [each for base in bases for each in self.lineage(base, depth + 1)]
+            self._lineages[symbol] = [symbol, *reversed(dict.fromkeys(reversed(inherited)))]
+        return self._lineages[symbol]
+
+    def altered(self, symbol: Symbol) -> str:
+        """Why its decorators or metaclass may make it other than it is written."""
+        for reference in symbol.decorators:
+            found = self.real(self.resolve(reference, symbol))
+            if found.kind is Kind.CLASS:
+                own = [each for each in self.lineage(found) if each.name not in ("type", "ABCMeta")]
+                is_plain = not any(e.open or e.members.keys() & _METACLASS_HOOKS for e in own)
+            else:
+                is_plain = found.has(Trait.TRANSPARENT)
+            if not is_plain:
+                return f"`{reference}` may change it"
+        return ""
+
+    def _once(
+        self, known: dict[Symbol, Symbol], symbol: Symbol, work: Callable[[], Symbol]
+    ) -> Symbol:
+        if symbol not in known and self._depth < _DEEPEST:
+            known[symbol] = _CYCLE
+            self._depth += 1
+            known[symbol] = work()
+            self._depth -= 1
+        return known.get(symbol, _CYCLE)
+
+    def _type_of(self, value: Symbol) -> Symbol:
+        found = self.shape(self.resolve(value.target, value))
+        if (
+            value.has(Trait.CALLED)
+            and self.real(self.resolve(value.target, value)).kind is not Kind.CLASS
+        ):
+            signatures = found.signatures if not self.altered(found) else []
+            if len(signatures) != 1 or signatures[0].wrapper or signatures[0].returns == THIS:
+                return _NO_TYPE
+            found = self.shape(self.resolve(signatures[0].returns, found))
+        is_class = found.kind is Kind.CLASS and language_of(found) == "python"
+        is_descriptor = is_class and any("__get__" in each.members for each in self.lineage(found))
+        return _NO_TYPE if is_descriptor else found
+
+    def _base(self, symbol: Symbol, base: Type) -> Symbol:
+        found = self.resolve(base, symbol)
+        if symbol.kind is Kind.CLASS and self.real(found).kind is Kind.VALUE:
+            return unknown("its base class is computed")
+        if symbol.kind is Kind.MODULE and found.kind is Kind.ALIAS and found.access:
+            # A private `use a::*`, which only the crate itself sees through.
+            return Symbol(Kind.UNION, access=Access.HIDDEN, bases=[self.shape(found)])
+        return self.shape(found)
+
+    def _lexical(self, name: str, asker: Symbol, *, is_last: bool) -> Found:
+        language, scope = language_of(asker), asker
+        if language == "rust":
+            return self._in_rust_module(name, asker, is_last=is_last)
+        while scope:
+            if name == THIS and scope.kind in _TYPES:
+                return scope
+            found: Found | None = scope.members.get(f"~{name}")
+            if not found and scope.kind is Kind.MODULE:
+                found = self._find(scope, name, set(), asker)
+                if not scope.parent and isinstance(found, str):
+                    return (
+                        standard_symbol("builtins", name) or found
+                        if language == "python"
+                        else found
+                    )
+            elif not found and language == "python" and scope is not asker:
+                # In an annotation, `date: date` means the module's name.
+                own = scope.members.get(name)
+                found = (
+                    own if own and (own.kind is Kind.CLASS or asker.kind is Kind.ALIAS) else None
+                )
+            if isinstance(found, Symbol) and found is not asker:
+                return found
+            scope = scope.parent
+        return ""
+
+    def _in_rust_module(self, name: str, asker: Symbol, *, is_last: bool) -> Found:
+        scope = asker if asker.kind is Kind.MODULE else asker.parent
+        while scope.kind is not Kind.MODULE:
+            scope = scope.parent
+        if name == "self":
+            return scope
+        if name not in ("crate", "super"):
+            found = self._find(scope, name if is_last else f"{name}::", set(), asker)
+            if isinstance(found, Symbol):
+                return found
+        elif name == "super" and scope.parent:
+            return scope.parent  # type: ignore[no-any-return]
+        return self.module(scope.file, name) or f"it comes from `{name}`, which was not read"
+
+    def _find(self, owner: Symbol, key: str, seen: set[Symbol], asker: Symbol | None) -> Found:
+        """`asker` is the library's own symbol that names it, which also sees what is hidden."""
+        if owner in seen or len(seen) > 50 * _DEEPEST:
+            return ""
+        seen.add(owner)
+        language, name, why = language_of(owner), plain(key), ""
+        if language == "rust" and name == "super" and asker:
+            return self._in_rust_module(name, owner, is_last=False)
+        if owner.kind is Kind.CLASS and language == "python":
+            return self._inherited(owner, name)
+        for each in _keys(key, language):
+            found = owner.members.get(each)
+            if found and found is not asker and (asker or found.access is not Access.HIDDEN):
+                return found
+        for base in self.bases(owner):
+            if _hands_on(owner, base, name) and (
+                asker or base.access is Access.PUBLIC or base.file
+            ):
+                inherited = self._find(base, key, seen, asker)
+                if isinstance(inherited, Symbol):
+                    return inherited
+                why = _graver(why, inherited)
+        if language == "python" and owner.kind is Kind.MODULE:
+            if submodule := self._submodule(owner, name):
+                return submodule
+            if name in (owner.only or ()):
+                return Symbol(Kind.VALUE, 1, name=name, parent=owner, file=owner.file)
+        return _graver(why, _doubt(owner, name))
+
+    def _inherited(self, owner: Symbol, name: str) -> Found:
+        lineage = self.lineage(owner)
+        for each in lineage:
+            found = (
+                each.members.get(name) if each.kind is not Kind.UNION else self.member(each, name)
+            )
+            if isinstance(found, Symbol):
+                return found
+        doubts = (
+            _doubt(each, name)
+            or self.altered(each)
+            or (self.member(each, name) if each.kind is Kind.UNION else "")
+            for each in lineage
+        )
+        return next(filter(None, doubts), "")
+
+    def _submodules(self, module: Symbol) -> list[str]:
+        is_package = module.kind is Kind.MODULE and language_of(module) == "python"
+        return list(module.file.model.submodules.get(module.name, ())) if is_package else []
+
+    def _submodule(self, package: Symbol, name: str) -> Symbol | None:
+        dotted = f"{package.name}.{name}"
+        own: Symbol | None = package.file.model.module("python", dotted)
+        return self.module(package.file, dotted) if package.open else own
+
+    def _extended(self, model: ApiModel) -> dict[Symbol, list[Symbol]]:
+        """Rust's `impl` blocks by their type, and exported macros by their crate."""
+        if model not in self._extensions:
+            self._extensions[model] = defaultdict(list)
+            found: dict[Symbol, list[Symbol]] = defaultdict(list)
+            for symbol in _within(list(model.modules("rust"))):
+                if symbol.kind is Kind.EXTENSION:
+                    found[self.real(self.resolve(symbol.target, symbol))].append(symbol)
+                elif symbol.has(Trait.GLOBAL) and (root := self.module(symbol.file, "crate")):
+                    found[root].append(
+                        Symbol(Kind.EXTENSION, members={symbol.name: symbol}, file=symbol.file)
+                    )
+            self._extensions[model] = found
+        return self._extensions[model]
+
+
+def _within(modules: list[Symbol]) -> Iterator[Symbol]:
+    for module in modules:
+        yield from module.members.values()
+        modules += [each for each in module.members.values() if each.kind is Kind.MODULE]
+
+
+def _keys(key: str, language: str) -> tuple[str, ...]:
+    if language != "rust" or key.endswith("."):
+        return (key,)
+    name = plain(key).rstrip("!")
+    return key, name, f"{name}::", f"{name}!"
+
+
+def _hands_on(owner: Symbol, base: Symbol, name: str) -> bool:
+    if owner.kind is not Kind.MODULE:
+        return name not in owner.without and (owner.only is None or name in owner.only)
+    if language_of(owner) == "python":
+        return (
+            name in base.only
+            if base.only is not None
+            else not re.match(r"_(?!_)", name) or bool(base.open)
+        )
+    return name != "default" or bool(owner.target)
+
+
+def _graver(one: str, other: str) -> str:
+    return other or one if one in ("", BUILT_IN) else one
+
+
+def _doubt(owner: Symbol, name: str) -> str:
+    if name in owner.without or (
+        owner.kind is not Kind.MODULE and name not in (owner.only or [name])
+    ):
+        return ""
+    is_mentioned = name.rstrip("!") in owner.maybe
+    return "it may be made by a macro or as the code runs" if is_mentioned else owner.open
+
+
+def _is_offered(owner: Symbol, key: str, found: Symbol) -> bool:
+    if owner.kind is not Kind.MODULE or language_of(owner) != "python":
+        return found.access is Access.PUBLIC and not (key == "default" and owner.target)
+    if key.startswith("_") and key != "__version__":
+        return False
+    if found.kind is Kind.MODULE and not found.parent:
+        return key not in ("tests", "conftest")
+    if found.parent is owner:
+        return found.access is Access.PUBLIC
+    if owner.only is not None:
+        return key in owner.only
+    return found.access is Access.PUBLIC and (
+        "__init__." in owner.file.path or found.parent.name.rpartition(".")[2].startswith("_")
+    )
