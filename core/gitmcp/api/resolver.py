@@ -26,7 +26,7 @@ Imports = Callable[[str, str], Symbol | None]
 
 _DEEPEST = 80
 _TYPES = Kind.CLASS, Kind.INTERFACE, Kind.ENUM
-_METACLASS_HOOKS = "__getattr__", "__new__", "__init__", "__call__", "__prepare__"
+_ADDS_TO_CLASSES = re.compile(r"[^_].*|__(getattr|new|init|call|prepare)__")
 _NO_TYPE = unknown("its type is not declared")
 _CYCLE = unknown("its definition refers to itself")
 
@@ -156,7 +156,9 @@ class Resolver:
             found = self.real(self.resolve(reference, symbol))
             if found.kind is Kind.CLASS:
                 own = [each for each in self.lineage(found) if each.name not in ("type", "ABCMeta")]
-                is_plain = not any(e.open or e.members.keys() & _METACLASS_HOOKS for e in own)
+                is_plain = not any(
+                    e.open or any(map(_ADDS_TO_CLASSES.fullmatch, e.members)) for e in own
+                )
             else:
                 is_plain = found.has(Trait.TRANSPARENT)
             if not is_plain:

@@ -7,7 +7,7 @@ from tree_sitter import Node
 from gitmcp.api.readers import python_idioms as idioms
 from gitmcp.api.readers.python_types import DOTTED, annotated, signature_of
 from gitmcp.api.readers.syntax import UNPARSED, children, field, flat, line, text
-from gitmcp.api.symbols import Access, Kind, Passing, Symbol, Trait, builtin, unknown
+from gitmcp.api.symbols import THIS, Access, Kind, Passing, Symbol, Trait, Type, builtin, unknown
 
 _BRANCHES = {"if_statement", "elif_clause", "else_clause", "try_statement", "except_clause"}
 _BRANCHES |= {"finally_clause", "with_statement", "for_statement", "while_statement", "block"}
@@ -133,8 +133,8 @@ class PythonReader:
         symbol.signatures = [signature]
         if signature.takes(Passing.KEYWORDS):
             signature.forwards = _receiver_of(signature.parameters[-1].name, body)
-        if name in ("__enter__", "__aenter__") and text(body).endswith("return self"):
-            signature.returns = "this"
+        if not node.child_by_field_name("return_type") or name.endswith("enter__"):
+            signature.returns = _evident_result(body) or signature.returns
         if node.has_error and not body.has_error:
             symbol.open = UNPARSED
         if not is_method and name == "__getattr__":
@@ -346,3 +346,15 @@ def _receiver_of(keywords: str, body: Node) -> str:
     call = splat.parent.parent if at >= 0 and splat and splat.parent else None
     callee = re.sub(r"^super\(.*\)", "super", field(call, "function")) if call else ""
     return callee if DOTTED.fullmatch(callee) else ""
+
+
+def _evident_result(body: Node) -> Type | None:
+    """For a function whose one `return` is its last statement, and gives `self` or a call."""
+    written = body.text or b""
+    last = body.named_children[-1] if body.named_child_count else body
+    if last.type != "return_statement" or written.count(b"return ") > 1 or b"yield" in written:
+        return None
+    result = last.named_children[0] if last.named_child_count else last
+    if result.type == "call" and DOTTED.fullmatch(callee := field(result, "function")):
+        return Symbol(Kind.VALUE, traits=Trait.CALLED.value, target=callee)
+    return THIS if text(result) == "self" else None
