@@ -325,7 +325,10 @@ SAMPLES = {
         },
         PYTHON,
     ),
-    "pylock": ({"pylock.toml": PYLOCK, "pyproject.toml": PYPROJECT}, PYTHON),
+    "pylock": (
+        {"pylock.toml": PYLOCK, "pyproject.toml": PYPROJECT.replace(', "inner"', "")},
+        PYTHON,
+    ),
     "requirements": (
         {
             "requirements.txt": REQUIREMENTS,
@@ -359,7 +362,7 @@ SAMPLES = {
     ),
     "pnpm 6": ({"pnpm-lock.yaml": PNPM_6}, _OLD_NODE),
     "pnpm 5": ({"pnpm-lock.yaml": PNPM_5}, _OLD_NODE),
-    "yarn": ({"yarn.lock": YARN} | _NODE_PROJECT, NODE),
+    "yarn": ({"yarn.lock": YARN} | _NODE_PROJECT, NODE | {"npm:web": {"path": "packages/web"}}),
     "berry": (
         {
             "yarn.lock": BERRY,

@@ -8,6 +8,9 @@ from typing import Literal, Self
 
 Ecosystem = Literal["pypi", "npm", "go", "cargo"]
 ECOSYSTEMS: tuple[Ecosystem, ...] = ("pypi", "npm", "go", "cargo")
+UNLOCKED = "Its version is neither locked nor installed. Lock or install it, or name a version."
+Use = tuple[str, str]
+"""A folder that asks for a package, and the name under which it does."""
 
 
 def normalised(ecosystem: Ecosystem, name: str) -> str:
@@ -42,6 +45,16 @@ class Dependency:
     """From the project's root."""
     aliases: list[str] = field(default_factory=list)
     """Other names by which the project imports it."""
+    used_by: list[str] = field(default_factory=list)
+    """The folders whose manifests ask for this version, from the project's root, which is "".
+    A workspace's members outside the project begin with `..`, and do not make it direct.
+    """
+    renamed_by: list[str] = field(default_factory=list)
+    """Those of them that import it only under an alias."""
+    wanted: str = ""
+    """The range that a manifest asks for, if its lock must have a version in it."""
+    note: str = ""
+    """How a manifest and its lock disagree about it."""
     problem: str = ""
     """Why it cannot be read, with the remedy."""
     installed: str = ""
@@ -59,6 +72,26 @@ class Dependency:
     @property
     def is_from_registry(self) -> bool:
         return not (self.url or self.git or self.path)
+
+    @property
+    def key(self) -> tuple[Ecosystem, str]:
+        """The same for each of its versions."""
+        return self.ecosystem, normalised(self.ecosystem, self.name)
+
+    @property
+    def uses(self) -> list[Use]:
+        return [(f, self.aliases[0] if f in self.renamed_by else self.name) for f in self.used_by]
+
+    def used(self, uses: Iterable[Use]) -> Self:
+        """Adds to those that it has."""
+        uses = [*self.uses, *uses]
+        own = {folder for folder, name in uses if name == self.name}
+        self.used_by = sorted({folder for folder, _ in uses})
+        self.renamed_by = [folder for folder in self.used_by if folder not in own]
+        others = (name for _, name in uses if name != self.name)
+        self.aliases = list(dict.fromkeys((*self.aliases, *others)))
+        self.direct |= bool(uses)
+        return self
 
 
 @dataclass
@@ -95,9 +128,10 @@ def merged(found: Iterable[Dependency]) -> list[Dependency]:
     """One entry for each version and origin. The first stands, and later ones add to it."""
     kept: dict[tuple[str, ...], Dependency] = {}
     for each in found:
-        name = normalised(each.ecosystem, each.name)
-        key = each.ecosystem, name, each.version, each.url, each.git, each.ref, each.path
-        first = kept.setdefault(key, each)
+        key = *each.key, each.version, each.url, each.git, each.ref, each.path
+        if (first := kept.setdefault(key, each)) is each:
+            continue
+        first.used((f, first.name if name == each.name else name) for f, name in each.uses)
         first.direct |= each.direct
         first.aliases = list(dict.fromkeys(first.aliases + each.aliases))
         if first.registry == each.registry:

@@ -36,6 +36,8 @@ class ProjectFiles:
         self.paths = paths
         self._read = read
         self._opened: dict[str, File | None] = {}
+        self.faults: list[Unreadable] = []
+        """Those that cost only a part of what was being read."""
 
     def open(self, path: str) -> "File | None":
         """None for a file that is absent, or outside the project."""
@@ -57,6 +59,7 @@ class File:
     def __init__(self, files: ProjectFiles, path: str, raw: bytes) -> None:
         self.files, self.path, self.folder = files, path, posixpath.dirname(path)
         self._raw, self._text, self._entry = raw, "", ""
+        self._table: dict[str, Any] = {}
 
     @property
     def text(self) -> str:
@@ -71,12 +74,20 @@ class File:
             self._raw, self._text = b"", text
         return self._text
 
+    def mentions(self, word: str) -> bool:
+        """Also for a file that cannot be read."""
+        return word in self._text or word.encode() in self._raw
+
     def beside(self, name: str) -> "File | None":
         return self.files.open(posixpath.join(self.folder, name))
 
     def from_root(self, written: str) -> str:
         """A path that this file gives from its own folder."""
         return posixpath.normpath(posixpath.join(self.folder, written.replace("\\", "/")))
+
+    def member(self, written: str) -> str:
+        """The same for a folder of `used_by`."""
+        return "" if (folder := self.from_root(written)) == "." else folder
 
     def json(self, text: str | None = None) -> Any:
         try:
@@ -86,11 +97,12 @@ class File:
 
     def toml(self) -> dict[str, Any]:
         try:
-            return tomllib.loads(self.text)
+            self._table = self._table or tomllib.loads(self.text)
         except tomllib.TOMLDecodeError as error:
             cause, _, place = str(error).partition(" (at ")
             line = int(at[1]) if (at := re.match(r"line (\d+)", place)) else self._last_line
             raise Unreadable(self.path, f"not valid TOML ({cause})", line) from None
+        return self._table
 
     def yaml(self) -> Any:
         """The last document, with every scalar as text: `1.10` is a version, not a number."""
@@ -140,9 +152,24 @@ class File:
             line = self._text.count("\n", 0, max(self._text.find(self._entry), 0)) + 1
             raise Unreadable(self.path, cause, line) from None
 
+    @contextmanager
+    def tolerating(self) -> Iterator[None]:
+        """Around a part that the rest can do without. Its fault is reported all the same."""
+        try:
+            with self.reading():
+                yield
+        except Unreadable as fault:
+            self.files.faults.append(fault)
+
     @property
     def _last_line(self) -> int:
         return self._text.rstrip("\n").count("\n") + 1
+
+
+def upward(folder: str) -> list[str]:
+    """The folder, and each one above it as far as the root."""
+    parts = folder.split("/") if folder else []
+    return ["/".join(parts[:end]) for end in range(len(parts), -1, -1)]
 
 
 def is_outside(path: str) -> bool:

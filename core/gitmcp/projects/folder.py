@@ -2,7 +2,6 @@
 
 import json
 import os
-import posixpath
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -10,23 +9,17 @@ from pathlib import Path
 from gitmcp.projects.dependency import Dependencies
 from gitmcp.projects.files import MAX_BYTES, ProjectFiles, is_outside
 from gitmcp.projects.installed import Installations
-from gitmcp.projects.reader import (
-    ARCHIVE,
-    FORMATS,
-    OUTSIDE,
-    is_searched,
-    read_project,
-    states_dependencies,
-)
-
-_MOST_FOLDERS = 20_000
+from gitmcp.projects.layout import layout_of
+from gitmcp.projects.reader import ARCHIVE, OUTSIDE, read_project
 
 Stamps = dict[str, list[int]]
 """The files and folders that a reading depends on, each with what tells that it has changed."""
 
 
 def read_folder(project: Path) -> tuple[Dependencies, Stamps]:
-    root, stamps = _workspace_of(project), dict[str, list[int]]()
+    stamps: Stamps = {}
+    layout = layout_of(project, lambda place: stamps.setdefault(str(place), stamp_of(str(place))))
+    root = layout.root
 
     def read(path: str) -> bytes | None:
         file = root / path
@@ -39,14 +32,18 @@ def read_folder(project: Path) -> tuple[Dependencies, Stamps]:
     def is_own(file: Path) -> bool:
         return os.path.isfile(file) and Path(os.path.realpath(file)).is_relative_to(root)  # noqa: PTH113
 
-    paths = _listed(root, stamps)
-    if root != project:
-        inside = f"{project.relative_to(root).as_posix()}/"
-        paths = [p for p in paths if "/" not in p or p.startswith(inside) or _is_manifest(p)]
-    found = read_project(ProjectFiles(paths, read))
-    installations = Installations(root, os.environ)
+    def from_project(folder: str) -> str:
+        path = os.path.relpath(root / folder, project)
+        return "" if folder == layout.home or path == "." else path
+
+    found = read_project(ProjectFiles(layout.paths, read), layout.own, layout.above)
+    installations = Installations(root, layout.home, os.environ)
     installations.add_to(found)
     for each in found.items:
+        each.used_by = sorted(set(map(from_project, each.used_by)))
+        each.renamed_by = list(map(from_project, each.renamed_by))
+        if each.used_by:
+            each.direct = not all(map(is_outside, each.used_by))
         each.file = each.file and os.path.relpath(root / each.file, project)
         if each.path and is_outside(path := os.path.relpath(root / each.path, project)):
             each.path, each.problem = path, OUTSIDE
@@ -63,43 +60,6 @@ def stamp_of(path: str) -> list[int]:
     except (OSError, ValueError):
         return []
     return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
-
-
-def _listed(root: Path, stamps: Stamps) -> list[str]:
-    """Not by git, since many projects have their lock file ignored."""
-    paths, pending = [], [""]
-    for folder in pending:
-        stamps[str(root / folder)] = stamp_of(str(root / folder))
-        with suppress(OSError), os.scandir(root / folder) as listing:
-            entries = {posixpath.join(folder, entry.name): entry for entry in listing}
-            # An environment, a cache or another checkout holds other projects' files.
-            if folder and any(
-                f"{folder}/{n}" in entries for n in ("pyvenv.cfg", "CACHEDIR.TAG", ".git")
-            ):
-                continue
-            for path, entry in entries.items():
-                if not entry.is_dir(follow_symlinks=False):
-                    paths += [path] * states_dependencies(path)
-                elif is_searched(f"{path}/") and len(pending) < _MOST_FOLDERS:
-                    pending.append(path)
-    return paths
-
-
-def _workspace_of(project: Path) -> Path:
-    """A member of a workspace has its lock file further up, within its git repository."""
-
-    def ecosystems(folder: Path, *, locks: bool) -> set[str]:
-        names = [each.name for each in folder.glob("*")]
-        return {k.ecosystem for k in FORMATS if k.is_lock == locks and any(map(k.matches, names))}
-
-    wanted = ecosystems(project, locks=False)
-    above = [project, *project.parents]
-    top = next((n for n, folder in enumerate(above) if (folder / ".git").exists()), 0)
-    return next((f for f in above[: top + 1] if wanted & ecosystems(f, locks=True)), project)
-
-
-def _is_manifest(path: str) -> bool:
-    return path.endswith(("package.json", "Cargo.toml"))
 
 
 if __name__ == "__main__":

@@ -2,28 +2,42 @@
 
 import json
 import os
+import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from gitmcp.projects.dependency import Dependencies, Dependency, Ecosystem, merged, normalised
-from gitmcp.projects.reader import FORMATS, UNLOCKED
+from gitmcp.projects.dependency import (
+    UNLOCKED,
+    Dependencies,
+    Dependency,
+    Ecosystem,
+    merged,
+    normalised,
+)
+from gitmcp.projects.files import is_outside, upward
+from gitmcp.projects.reader import FORMATS, is_lock
 
 _ENVIRONMENTS = (".venv", "venv", "env", ".env")
 _ACTIVATED = ("UV_PROJECT_ENVIRONMENT", "VIRTUAL_ENV", "CONDA_PREFIX")
 _INSTALLERS = ("pip", "setuptools", "wheel", "uv")
 _LONGEST_METADATA = 1_000_000
+_MOST_MODULES = 100
+_NAMESPACES = ("google", "google/cloud", "azure", "backports", "jaraco", "sphinxcontrib", "zope")
+"""Older distributions each bring an `__init__.py` for these, though they share them."""
 
 
 class Installations:
     """Finds what is installed for a project. `watched` are the folders that it depends on."""
 
-    def __init__(self, root: Path, variables: Mapping[str, str]) -> None:
-        self._root, self._variables = root, variables
+    def __init__(self, root: Path, home: str, variables: Mapping[str, str]) -> None:
+        self._root, self._project, self._variables = root, home, variables
         self._distributions: dict[str, dict[str, Path]] = {}
+        self._reaches: dict[tuple[str, Ecosystem], list[str]] = {}
         self.watched: set[Path] = set()
 
     def add_to(self, project: Dependencies) -> None:
@@ -53,25 +67,41 @@ class Installations:
         declares = {ecosystem for ecosystem, _ in listed}
         present: list[tuple[Ecosystem, str]] = []
         if "pypi" not in complete:
+            folders = self._reach(self._project, "pypi")
             present += [
                 ("pypi", name)
-                for name, place in self._in_environment("", "pypi" in declares).items()
+                for name, place in self._in_environment(folders, "pypi" in declares).items()
                 if name not in _INSTALLERS and "dir_info" not in _json(place / "direct_url.json")
             ]
         if "npm" not in complete:
-            modules = self._watch(self._root / "node_modules")
-            folders = *modules.glob("[!.@]*/"), *modules.glob("@*/*/")
-            present += [("npm", folder.relative_to(modules).as_posix()) for folder in folders]
+            modules = self._watch(self._root / self._project / "node_modules")
+            places = *modules.glob("[!.@]*/"), *modules.glob("@*/*/")
+            present += [("npm", place.relative_to(modules).as_posix()) for place in places]
         for ecosystem, name in sorted(set(present) - listed):
             found = Dependency(ecosystem, name, direct=ecosystem not in declares, locked=False)
             found.registry, found.problem = project.registry_for(ecosystem, name), UNLOCKED
-            yield found
+            yield found.used([(self._project, name)] * found.direct)
+
+    def _reach(self, folder: str, ecosystem: Ecosystem) -> list[str]:
+        """The folder and those above it, short of one with a lock, which is another project."""
+
+        def is_open(above: str) -> bool:
+            return not any(is_lock(name, ecosystem) for name in self._listing(self._root / above))
+
+        if (key := (folder, ecosystem)) not in self._reaches:
+            self._reaches[key] = [folder, *takewhile(is_open, upward(folder)[1:])]
+        return self._reaches[key]
+
+    def _folders_for(self, found: Dependency) -> list[str]:
+        folder = posixpath.dirname(found.file) if found.file else self._project
+        # Only a manifest makes a project, and one with a note is a member of the lock above.
+        is_part = found.note or found.file.endswith(".txt")
+        return upward(folder) if is_part else self._reach(folder, found.ecosystem)
 
     def _python(self, found: Dependency, _: str) -> None:
         from packaging.version import Version
 
-        folder = os.path.dirname(found.file)  # noqa: PTH120
-        if not (place := self._in_environment(folder).get(normalised("pypi", found.name))):
+        if not (place := self._in_environment(self._folders_for(found)).get(found.key[1])):
             return
         origin = _json(place / "direct_url.json")
         if "dir_info" in origin:  # An editable install, whose files are elsewhere.
@@ -82,20 +112,16 @@ class Installations:
         version = place.name.removesuffix(".dist-info").partition("-")[2]
         is_same = not found.version or Version(version) == Version(found.version)
         _take(found, place, found.version or version if is_same else version)
-        record = _text(place / "RECORD")
-        modules = re.findall(r"(?m)^([A-Za-z]\w*)(?:/[^,]*)?\.(?:py|[\w.-]*so),", record)
-        own = normalised("pypi", found.name)
-        others = [m for m in dict.fromkeys(modules) if normalised("pypi", m) != own]
-        found.aliases += [name for name in others if name not in ("tests", "test", "docs")][:5]
+        found.aliases += [
+            module
+            for module in _modules(_text(place / "RECORD"))
+            if found.key[1] not in (normalised("pypi", n) for n in (module, module.split(".")[0]))
+        ][:_MOST_MODULES]
 
-    def _in_environment(self, folder: str, activated: bool = True) -> dict[str, Path]:
-        """The nearest environment at or above the folder, or else the activated one."""
-        if folder not in self._distributions:
-            places = [
-                self._root / parent / name
-                for parent in (Path(folder), *Path(folder).parents)
-                for name in _ENVIRONMENTS
-            ]
+    def _in_environment(self, folders: list[str], activated: bool = True) -> dict[str, Path]:
+        """The first environment in those folders, or else the activated one."""
+        if (folder := ":".join(folders)) not in self._distributions:
+            places = [self._root / parent / name for parent in folders for name in _ENVIRONMENTS]
             self.watched.update(places)
             named = filter(None, map(self._variables.get, _ACTIVATED)) if activated else ()
             places += [self._root / place for place in named]
@@ -108,8 +134,9 @@ class Installations:
         return self._distributions[folder]
 
     def _node(self, found: Dependency, hint: str) -> None:
-        folder = Path(found.file).parent
-        modules = [self._root / each / "node_modules" for each in (folder, *folder.parents)]
+        members = (folder for folder in found.used_by if not is_outside(folder))
+        folders = dict.fromkeys((*members, *self._folders_for(found)))
+        modules = [self._root / each / "node_modules" for each in folders]
         places = [self._root / hint] if hint else []
         for each in map(self._watch, modules):
             places += [each / name for name in (*found.aliases, found.name)]
@@ -157,6 +184,19 @@ class Installations:
 def case_escaped(module: str) -> str:
     """As Go names a module on disk and at a proxy."""
     return re.sub("[A-Z]", lambda letter: f"!{letter[0].lower()}", module)
+
+
+def _modules(record: str) -> list[str]:
+    """The outermost that a distribution has to itself, such as `yaml` or `google.protobuf`."""
+    paths = re.findall(r"(?m)^([A-Za-z][\w/]*)\.(?:py|[\w.-]*so),", record)
+    packages = {path.removesuffix("/__init__") for path in paths}.difference(_NAMESPACES)
+    found = {
+        next((each for each in reversed(upward(path)) if each in packages), "")
+        for path in paths
+        if not re.match(r"(tests?|docs)(/|$)", path)
+    }
+    public = (path.replace("/", ".") for path in found if path and "/_" not in path)
+    return sorted(public, key=lambda module: (module.count("."), module))
 
 
 def _take(found: Dependency, place: Path, version: str) -> None:

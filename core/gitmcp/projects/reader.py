@@ -2,22 +2,23 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
-from gitmcp.projects.dependency import Dependencies, Dependency, Ecosystem, merged, normalised
+from gitmcp.projects.coverage import Coverage, home_of
+from gitmcp.projects.dependency import UNLOCKED, Dependencies, Dependency, Ecosystem, merged
 from gitmcp.projects.files import File, ProjectFiles, Unreadable, is_outside
 from gitmcp.projects.locks import bun, cargo, go, node, npm, pnpm, python, requirements, yarn
-from gitmcp.projects.manifests import python_requirements
+from gitmcp.projects.manifests import pipfile_requirements, python_requirements
 from gitmcp.text.git_urls import without_credentials
 
 MOST_DEPENDENCIES = 20_000
-UNLOCKED = "Its version is neither locked nor installed. Lock or install it, or name a version."
+NO_COMMIT = "It is from git, and no commit is locked. Lock it, or name a commit in the manifest."
 OUTSIDE = "It is a path outside the project, so it is not read. Name it as a SOURCE to serve it."
 ARCHIVE = "It is an archive within the project, which is read only on a laptop, and with a version."
 _NOT_THE_PROJECT = re.compile(
     r"(^|/)(\.[^/]+|node_modules|vendor|third[-_]?party|site-packages|venv|target|_*fixtures?_*"
-    r"|test[-_]?data|_?examples?|samples?|templates?)/|(^|/)_*tests?_*/.*/"
+    r"|test[-_]?data|_?examples?|samples?|templates?|[^/]*\{[{%][^/]*)/|(^|/)_*tests?_*/.*/"
 )
 
 
@@ -56,15 +57,26 @@ FORMATS = (
         is_lock=False,
     ),
     Format(r"pyproject\.toml", "pypi", python_requirements, is_lock=False),
+    Format("Pipfile", "pypi", pipfile_requirements, is_lock=False),
     Format(r"package\.json", "npm", node.declared, is_lock=False),
     Format(r"Cargo\.toml", "cargo", cargo.declared, is_lock=False),
 )
 _ANY = re.compile(f"(?:^|/)(?:{'|'.join(each.name for each in FORMATS)})$")
-_MANIFESTS = ("pyproject.toml", "package.json", "Cargo.toml")
+MANIFESTS: dict[str, Ecosystem] = {
+    "pyproject.toml": "pypi",
+    "Pipfile": "pypi",
+    "package.json": "npm",
+    "Cargo.toml": "cargo",
+}
+_MOST_FAULTS_IN_A_FILE = 3
 
 
 def states_dependencies(path: str) -> bool:
     return bool(_ANY.search(path)) and is_searched(path)
+
+
+def is_lock(path: str, ecosystem: Ecosystem) -> bool:
+    return any(k.is_lock and k.ecosystem == ecosystem and k.matches(path) for k in FORMATS)
 
 
 def is_searched(path: str) -> bool:
@@ -72,33 +84,56 @@ def is_searched(path: str) -> bool:
     return not _NOT_THE_PROJECT.search(path)
 
 
-def read_project(files: ProjectFiles) -> Dependencies:
-    """Files nearer the root go first. One that cannot be read costs only its own entries."""
-    paths = sorted(filter(states_dependencies, files.paths), key=lambda p: (p.count("/"), p))
-    project, found = Dependencies(), list[Dependency]()
-    locked_folders: set[tuple[Ecosystem, str]] = set()
+def read_project(
+    files: ProjectFiles, own: Collection[str] | None = None, above: Collection[str] = ()
+) -> Dependencies:
+    """Files nearer the root go first. One that cannot be read costs only its own entries.
+
+    For a part of a repository, `own` are its files, and `above` the locks that may cover it.
+    """
+    own = list(filter(states_dependencies, files.paths)) if own is None else own
+    paths = sorted({*own, *above}, key=lambda path: (path.count("/"), path))
+    manifests = {path: MANIFESTS[n] for path in own if (n := posixpath.basename(path)) in MANIFESTS}
+    project, found, coverage = Dependencies(), list[Dependency](), Coverage()
     for kind in FORMATS:
-        for path in filter(kind.matches, paths):
-            if path.endswith(_MANIFESTS) and any(
-                ecosystem == kind.ecosystem and path.startswith(folder)
-                for ecosystem, folder in locked_folders
-            ):
+        folders = {posixpath.dirname(p) for p, each in manifests.items() if each == kind.ecosystem}
+        for file in filter(None, map(files.open, filter(kind.matches, paths))):
+            if file.path in manifests and coverage.hides(kind.ecosystem, file.folder):
                 continue
             try:
-                if file := files.open(path):
-                    found += _read(file, kind, project.scopes, MOST_DEPENDENCIES - len(found))
+                entries, registries = _read(file, kind, MOST_DEPENDENCIES - len(found))
             except Unreadable as error:
-                is_generated = kind.command and error.path == path
-                rewrite = f", or write it again with `{kind.command}`" if is_generated else ""
-                project.problems.append(error.described(f"Correct the file{rewrite}."))
+                files.faults.append(error)
+                if kind.is_lock:
+                    coverage.add_unread(kind.ecosystem, file)
+                continue
+            if file.path in above and all(folders.isdisjoint(each.used_by) for each in entries):
+                continue
             if kind.is_lock:
-                locked_folders.add((kind.ecosystem, path.removesuffix(posixpath.basename(path))))
-    project.problems = list(dict.fromkeys(project.problems))
-    project.items = merged(_without_covered(found))
+                coverage.add(kind.ecosystem, file, entries)
+            found += coverage.beyond_lock(file, entries) if file.path in manifests else entries
+            project.scopes = registries | project.scopes
+    project.problems = _described(files.faults)
+    pythons = (path for path, ecosystem in manifests.items() if ecosystem == "pypi")
+    project.items = merged(coverage.without_pinned(found, pythons))
+    for each in project.items:
+        # A member has no settings beside it, and its scope may be private all the same.
+        if manifests.get(each.file) == "npm" and each.is_from_registry and not each.registry:
+            each.registry = project.registry_for("npm", each.name)
     return project
 
 
-def _read(file: File, kind: Format, scopes: dict[str, str], room: int) -> list[Dependency]:
+def _described(faults: list[Unreadable]) -> list[str]:
+    lines: dict[str, dict[str, None]] = {}
+    for fault in faults:
+        command = next((kind.command for kind in FORMATS if kind.matches(fault.path)), "")
+        rewrite = f", or write it again with `{command}`" if command else ""
+        lines.setdefault(fault.path, {})[fault.described(f"Correct the file{rewrite}.")] = None
+    return [line for each in lines.values() for line in list(each)[:_MOST_FAULTS_IN_A_FILE]]
+
+
+def _read(file: File, kind: Format, room: int) -> tuple[list[Dependency], dict[str, str]]:
+    """With the registries that it names."""
     with file.reading():
         found = list(kind.read(file))
         named = node.registries_beside(file) if kind.ecosystem == "npm" else {}
@@ -110,11 +145,10 @@ def _read(file: File, kind: Format, scopes: dict[str, str], room: int) -> list[D
             _finish(each, file)
     if len(found) > room:
         raise Unreadable(file.path, f"the project has over {MOST_DEPENDENCIES:,} dependencies")
-    if found and not kind.is_lock and kind.ecosystem == "pypi" and found[0].registry:
-        named = {"pypi": found[0].registry}
-    for scope, url in named.items():
-        scopes.setdefault(scope, without_credentials(url))
-    return found
+    urls = {each.registry for each in found if each.is_from_registry}
+    if not kind.is_lock and kind.ecosystem == "pypi" and len(urls) == 1 and all(urls):
+        named = {"pypi": urls.pop()}
+    return found, {scope: without_credentials(url) for scope, url in named.items()}
 
 
 def _check_types(found: Dependency) -> None:
@@ -126,6 +160,8 @@ def _check_types(found: Dependency) -> None:
 
 def _finish(found: Dependency, file: File) -> None:
     found.file = file.path
+    if found.direct and not found.used_by:
+        found.used_by = [home_of(file.path)]
     # A login in a project's file is never used, and must not be shown or stored.
     found.registry, found.url = map(without_credentials, (found.registry, found.url))
     if found.git.startswith("http") or re.match(r"\w+://[^/@]*:[^/]*@", found.git):
@@ -136,24 +172,10 @@ def _finish(found: Dependency, file: File) -> None:
         found.problem = ARCHIVE
     elif not found.version and found.is_from_registry:
         found.locked, found.problem = False, UNLOCKED
+    elif found.git and not found.ref:
+        found.locked, found.problem = False, NO_COMMIT
     elif "$" in found.registry + found.url + found.git:
         found.problem = (
             "Its address holds a variable, and a project's variables are not expanded. "
             "Write the address out."
         )
-
-
-def _without_covered(found: list[Dependency]) -> Iterable[Dependency]:
-    """A range in one file adds nothing to a version that another file locks, but its directness."""
-    locked: dict[tuple[str, str], list[Dependency]] = {}
-    for each in found:
-        if each.locked:
-            locked.setdefault((each.ecosystem, normalised(each.ecosystem, each.name)), []).append(
-                each
-            )
-    for each in found:
-        others = locked.get((each.ecosystem, normalised(each.ecosystem, each.name)))
-        if each.locked or not others:
-            yield each
-        elif not any(other.direct for other in others):
-            others[0].direct = each.direct

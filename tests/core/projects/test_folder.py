@@ -68,14 +68,34 @@ def test_the_caches_of_go_and_cargo_and_pnpms_store_hold_installed_copies(tmp_pa
     assert [bool(each.installed) for each in read(tmp_path / "app", files).values()] == [True] * 3
 
 
-def test_a_member_of_a_workspace_has_the_lock_above_it(tmp_path):
-    lock = npm_lock({"zod": {"version": "3.0.0"}, "ui": {"link": True, "resolved": "packages/ui"}})
-    repo = Repo(tmp_path / "repo", {"package-lock.json": lock, "packages/web/package.json": "{}"})
+def test_a_namespace_is_no_alias_of_the_distributions_that_share_it(tmp_path):
+    code = "google/__init__.py", "google/protobuf/__init__.py", "google/protobuf/any.py"
+    files = in_venv("protobuf", "4.0", dict.fromkeys((*code, "google/_upb/_message.abi3.so"), ""))
 
-    found = read(repo.path / "packages/web")
+    assert read(tmp_path, files)["pypi:protobuf@4.0"].aliases == ["google.protobuf"]
 
-    assert found["npm:zod@3.0.0"].file == "../../package-lock.json"
-    assert "outside the project" in found["npm:ui"].problem
+
+@pytest.mark.parametrize("is_repository", [True, False])
+def test_an_ignored_folder_does_not_count_and_an_ignored_lock_does(tmp_path, is_repository):
+    files = {".gitignore": "build/\n*-lock.json\n", "web/package.json": "{}"}
+    folder = Repo(tmp_path / "app", files).path if is_repository else write_files(tmp_path, files)
+    ignored = {
+        "build/lambda/requirements.txt": "built==1\n",
+        "web/package-lock.json": npm_lock({"zod": {"version": "3.0.0"}}),
+    }
+
+    assert list(read(folder, ignored)) == ["npm:zod@3.0.0"]
+
+
+def test_a_folder_with_no_manifest_has_the_dependencies_of_the_project_around_it(tmp_path):
+    files = {"go.mod": "require example.com/kit v1.0.0\n", "pkg/api/a.go": "", "tool/setup.py": ""}
+    repo = Repo(tmp_path / "app", files)
+
+    [found] = read(repo.path / "pkg/api").values()
+
+    assert (found.file, found.direct, found.used_by) == ("../../go.mod", True, [""])
+    assert read(repo.path / "tool") == {}
+    assert read(Repo(repo.path / "pkg/other", {"a.md": ""}).path) == {}
 
 
 def test_a_lock_that_links_out_of_the_project_is_not_read(tmp_path):

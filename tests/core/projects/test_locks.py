@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from gitmcp.projects.dependency import Dependencies
 from gitmcp.projects.files import ProjectFiles
+from gitmcp.projects.ranges import admits
 from gitmcp.projects.reader import read_project
 from support.lock_samples import SAMPLES
 
@@ -101,9 +102,150 @@ def test_a_path_outside_the_project_is_named_and_not_read():
 
 def test_examples_and_fixtures_are_not_the_project():
     folders = "", "services/api/", "examples/a/", "tests/fixtures/", "node_modules/a/"
+    folders += ("new_project/{{cookiecutter.name}}/",)
     files = {f"{f}requirements.txt": f"p{number}==1" for number, f in enumerate(folders)}
 
     assert list(labels(read(files))) == ["!pypi:p0@1", "!pypi:p1@1"]
+
+
+@pytest.mark.parametrize(
+    ("name", "manifest"),
+    [
+        ("pdm", "pyproject.toml"),
+        ("poetry", "pyproject.toml"),
+        ("pylock", "pyproject.toml"),
+        ("pipenv", "Pipfile"),
+        ("yarn", "package.json"),
+        ("npm 1", "package.json"),
+        ("cargo", "Cargo.toml"),
+    ],
+)
+def test_a_broken_manifest_does_not_cost_its_lock(name, manifest):
+    files, expected = SAMPLES[name]
+
+    project = read(files | {manifest: "[project"})
+
+    assert {d.label for d in project.items} >= {e.lstrip("!") for e in expected} - {"npm:web"}
+    assert [problem.partition(":")[0] for problem in project.problems] == [manifest]
+
+
+def test_no_registry_is_guessed_for_a_lock_whose_sources_cannot_be_read():
+    files, _ = SAMPLES["pdm"]
+
+    project = read(files | {"pyproject.toml": files["pyproject.toml"] + "["})
+
+    assert "cannot be read" in labels(project)["!pypi:web-kit@1.2.0"].problem
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"requirements.txt": "a==1\nb=2\nc==3\n"},
+        {"requirements.txt": "a==1\n-r gone.txt\nc==3\n"},
+        {"pyproject.toml": '[project]\ndependencies = ["a==1", "b=2", "c==3"]'},
+    ],
+)
+def test_a_bad_requirement_costs_only_itself(files):
+    project = read(files)
+
+    assert (list(labels(project)), len(project.problems)) == (["!pypi:a@1", "!pypi:c@3"], 1)
+
+
+POETRY_TABLE = """[[tool.poetry.source]]
+name = "own"
+url = "https://index.example.com"
+priority = "explicit"
+[tool.poetry.dependencies]
+python = "3.11"
+kit = "0.27.0"
+own = {version = "==1.0", source = "own"}
+ranged = "^1.0"
+lib = {path = "lib"}
+"""
+PIPFILE = """[[source]]
+name = "pypi"
+url = ""
+[[source]]
+name = "own"
+url = "https://index.example.com"
+[requires]
+python_version = "3.11"
+[packages]
+kit = "==0.27.0"
+own = {version = "==1.0", index = "own"}
+[dev-packages]
+ranged = "==1.*"
+lib = {path = "lib"}
+"""
+
+
+@pytest.mark.parametrize("files", [{"pyproject.toml": POETRY_TABLE}, {"Pipfile": PIPFILE}])
+def test_pins_in_the_tables_of_poetry_and_pipenv_count(files):
+    assert {d.label: (d.locked, d.path, d.registry) for d in read(files).items} == {
+        "pypi:kit@0.27.0": (True, "", ""),
+        "pypi:own@1.0": (True, "", "https://index.example.com"),
+        "pypi:ranged": (False, "", ""),
+        "pypi:lib": (True, "lib", ""),
+    }
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"package.json": '{"dependencies": {"a": "github:x/y"}}'},
+        {"package.json": '{"dependencies": {"a": "x/y"}}'},
+        {"requirements.txt": "a @ git+https://git.example.com/x/y"},
+        {"Cargo.toml": '[dependencies]\na = {git = "https://git.example.com/x/y"}'},
+    ],
+)
+def test_a_git_dependency_is_never_read_at_its_default_branch(files):
+    assert "no commit is locked" in read(files).items[0].problem
+
+
+@pytest.mark.parametrize(
+    ("name", "manifest", "text", "noted"),
+    [
+        (
+            "npm",
+            "package.json",
+            '{"dependencies": {"@acme/ui": "^3", "old": "npm:left@1.x", "@acme/new": "1.0.0"},'
+            '"peerDependencies": {"absent": "*"}}',
+            ["npm:@acme/new@1.0.0", "npm:@acme/ui@2.1.0"],
+        ),
+        (
+            "uv",
+            "pyproject.toml",
+            '[project]\ndependencies = ["web-kit>=2", "idna==3.8", "new==1", "tools<1"]',
+            ["pypi:idna@3.7", "pypi:new", "pypi:web-kit@1.2.0"],
+        ),
+        ("cargo", "Cargo.toml", '[dependencies]\nrand = "0.9"', ["cargo:rand@0.8.5"]),
+    ],
+)
+def test_a_manifest_that_is_ahead_of_its_lock_is_noted(name, manifest, text, noted):
+    files, _ = SAMPLES[name]
+    assert not any(each.note for each in read(files).items)
+
+    found = [each for each in read(files | {manifest: text}).items if each.note]
+
+    assert [each.label for each in found] == noted
+    assert {d.registry for d in found if d.name[0] == "@"} <= {"https://npm.example.com"}
+
+
+@pytest.mark.parametrize(
+    ("wanted", "admitted", "other"),
+    [
+        ("^1.2", "1.9.0", "2.0.0"),
+        ("^0.2.1", "0.2.9", "0.3.0"),
+        ("~1.2.3", "1.2.9", "1.3.0"),
+        (">=2", "3.0.0", "1.9.9"),
+        ("1.x", "1.4.0", "2.0.0"),
+        ("1.2.3", "1.2.3", "1.2.4"),
+    ],
+)
+def test_a_range_admits_a_version(wanted, admitted, other):
+    assert admits("npm", wanted, admitted)
+    assert not admits("npm", wanted, other)
+    assert admits("npm", f"{wanted} || ^9", other)
 
 
 def test_a_go_workspace_puts_its_members_in_place_of_their_releases():

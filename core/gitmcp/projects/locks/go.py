@@ -39,6 +39,7 @@ def read_go(manifest: File) -> Iterator[Dependency]:
             yield Dependency("go", required, direct=is_direct, path=name)
             continue
         found = Dependency("go", name, version, is_direct, aliases=[required] * (required != name))
+        found.used([(manifest.folder, required)] * is_direct)
         found.hashes = [hashes[name, version]] if (name, version) in hashes else []
         yield found
 

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from gitmcp.projects.dependency import Dependency
 from gitmcp.projects.files import File, Unreadable
-from gitmcp.projects.manifests import EXACT_SEMVER, node_requirements
+from gitmcp.projects.manifests import EXACT_SEMVER, node_requirements, only_peers
 
 _SHORTHANDS = {"github": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org"}
 _GITHUB_ARCHIVE = re.compile(r"https://codeload\.github\.com/([^/]+/[^/]+)/tar\.gz/(\w+)")
@@ -56,12 +56,15 @@ def hashes_in(integrity: str) -> list[str]:
 
 
 def declared(manifest: File) -> Iterator[Dependency]:
-    """For a `package.json` that no lock file covers."""
+    peers = only_peers(manifest)
     for alias, wanted in node_requirements(manifest).items():
         name = alias
         if wanted.startswith("npm:"):
             name, wanted = split_name(wanted[4:])
-        found = Dependency("npm", name, direct=True, aliases=[alias] * (alias != name))
+        found = Dependency("npm", name).used([(manifest.folder, alias)])
+        if re.fullmatch(r"\w[\w.-]*/[\w.-]+(#.*)?", wanted):
+            wanted = f"github:{wanted}"
+        found.wanted = "" if alias in peers or ":" in wanted else wanted
         if EXACT_SEMVER.fullmatch(wanted.lstrip("=v")):
             found.version = wanted.lstrip("=v")
         elif ":" in wanted and not wanted.startswith(("workspace:", "catalog:")):

@@ -1,10 +1,11 @@
 """`package-lock.json` and `npm-shrinkwrap.json`, in all three versions."""
 
 import posixpath
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from gitmcp.projects.dependency import Dependency
+from gitmcp.projects.dependency import Dependency, Use
 from gitmcp.projects.files import File
 from gitmcp.projects.locks.node import hashes_in, located, split_name
 from gitmcp.projects.manifests import NODE_SECTIONS, node_requirements
@@ -19,17 +20,16 @@ def read_npm(lock: File) -> Iterator[Dependency]:
     if (rows := data.get("packages")) is None:
         if "lockfileVersion" not in data:
             raise KeyError("lockfileVersion")
-        manifest = lock.beside("package.json")
         tree = data.get("dependencies", {})
-        rows = {"": {"dependencies": node_requirements(manifest) if manifest else tree}}
-        rows |= _flattened(lock, tree, "")
-    direct = {
-        _found_from(folder, name, rows)
-        for folder, row in lock.entries(rows)
-        if _MODULES not in folder
-        for section in NODE_SECTIONS
-        for name in row.get(section, {})
-    }
+        rows = {"": {"dependencies": tree}} | _flattened(lock, tree, "")
+        if manifest := lock.beside("package.json"):
+            with manifest.tolerating():
+                rows[""] = {"dependencies": node_requirements(manifest)}
+    uses: dict[str, list[Use]] = defaultdict(list)
+    for folder, row in lock.entries(rows):
+        if _MODULES not in folder and not row.get("extraneous"):
+            for name in (name for section in NODE_SECTIONS for name in row.get(section, {})):
+                uses[_found_from(folder, name, rows)].append((lock.member(folder), name))
     for place, row in lock.entries(rows):
         if _MODULES not in place or row.get("extraneous"):
             continue
@@ -37,10 +37,10 @@ def read_npm(lock: File) -> Iterator[Dependency]:
         if row.get("link"):
             row, resolved = rows.get(resolved, {}), f"link:{resolved}"
         name = row.get("name", alias)
-        found = Dependency("npm", name, row.get("version", ""), place in direct)
-        found.aliases, found.hashes = [alias] * (alias != name), hashes_in(row.get("integrity", ""))
+        found = Dependency("npm", name, row.get("version", ""), aliases=[alias] * (alias != name))
+        found.hashes = hashes_in(row.get("integrity", ""))
         found.installed = lock.from_root(place)
-        yield located(found, resolved, lock)
+        yield located(found.used(uses[place]), resolved, lock)
 
 
 def _flattened(lock: File, tree: Rows, parent: str) -> Rows:

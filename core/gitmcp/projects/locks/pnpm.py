@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from gitmcp.projects.dependency import Dependency
+from gitmcp.projects.dependency import Dependency, Use
 from gitmcp.projects.files import File
 from gitmcp.projects.locks.node import hashes_in, located, split_name
 from gitmcp.projects.manifests import NODE_SECTIONS
@@ -20,23 +20,23 @@ def read_pnpm(lock: File) -> Iterator[Dependency]:
             key = re.sub(r"^(/(?:@[^/]+/)?[^/]+)/([^_]+).*", r"\1@\2", key)
         return key.removeprefix("/").partition("(")[0]
 
-    aliases: dict[str, list[str]] = defaultdict(list)
+    uses: dict[str, list[Use]] = defaultdict(list)
     for folder, importer in lock.entries(data.get("importers") or {".": data}):
         for section in NODE_SECTIONS:
             for name, wanted in lock.entries((importer or {}).get(section) or {}):
+                use = lock.member(folder), name
                 version = wanted if isinstance(wanted, str) else wanted["version"]
                 if version.startswith("link:"):
                     path = lock.from_root(f"{folder}/{version[5:]}")
-                    yield Dependency("npm", name, direct=True, path=path)
+                    yield Dependency("npm", name, path=path).used([use])
                     continue
                 # The version is a whole key for an alias, and in old files for any other origin.
                 for key in version, f"/{name}{'/' if is_old else '@'}{version}":
-                    aliases[plain(key)].append(name)
+                    uses[plain(key)].append(use)
     for key, row in lock.entries(data.get("packages") or {}):
         name, version = split_name(plain(key))
         name, resolution = row.get("name", name), row["resolution"]
-        found = Dependency("npm", name, row.get("version", version), plain(key) in aliases)
-        found.aliases = [alias for alias in aliases.get(plain(key), ()) if alias != name]
+        found = Dependency("npm", name, row.get("version", version)).used(uses[plain(key)])
         found.hashes = hashes_in(resolution.get("integrity", ""))
         found.folder = resolution.get("path", "").strip("/")
         if "repo" in resolution:

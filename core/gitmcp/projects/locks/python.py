@@ -1,6 +1,7 @@
 """The lock files of uv, Poetry, PDM and Pipenv, and `pylock.toml`."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatch
 from typing import Any
@@ -8,10 +9,11 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from gitmcp.projects.dependency import Dependency, normalised
 from gitmcp.projects.files import File, Unreadable
-from gitmcp.projects.manifests import python_requirements
+from gitmcp.projects.manifests import declared_beside
 from gitmcp.text.archive_names import preference
 
 Table = dict[str, Any]
+_NO_REGISTRY = "Its registry is set in a pyproject.toml that cannot be read. Correct that file."
 
 
 def read_uv(lock: File) -> Iterator[Dependency]:
@@ -27,16 +29,21 @@ def read_uv(lock: File) -> Iterator[Dependency]:
         )
 
     own = [row for row in lock.records(rows) if row["name"] in members or folder_of(row) == "."]
-    lists = [manifest.get("requirements", []), *manifest.get("dependency-groups", {}).values()]
+    groups = manifest.get("requirements", []), *manifest.get("dependency-groups", {}).values()
+    lists = [(".", group) for group in groups]
     for row in lock.records(own):
-        lists.append(row.get("dependencies", []))
-        for groups in "optional-dependencies", "dev-dependencies":
-            lists += row.get(groups, {}).values()
+        lists.append((folder_of(row), row.get("dependencies", [])))
+        for kind in "optional-dependencies", "dev-dependencies":
+            lists += [(folder_of(row), group) for group in row.get(kind, {}).values()]
     # A version stands beside the name only where the lock holds several.
-    wanted = {(each["name"], each.get("version")) for group in lists for each in group}
+    users: dict[tuple[str, str | None], list[str]] = defaultdict(list)
+    for folder, group in lists:
+        for each in group:
+            users[each["name"], each.get("version")].append(lock.member(folder))
     for row in lock.records(rows):
         name, version, source = row["name"], row.get("version", ""), row["source"]
-        found = Dependency("pypi", name, version, bool({(name, None), (name, version)} & wanted))
+        found = Dependency("pypi", name, version)
+        found.used((folder, name) for folder in users[name, None] + users[name, version])
         if folder_of(row) == ".":
             continue
         if written := folder_of(row) or source.get("path"):
@@ -53,7 +60,7 @@ def read_uv(lock: File) -> Iterator[Dependency]:
 
 
 def read_poetry(lock: File) -> Iterator[Dependency]:
-    data, declared = lock.toml(), _declared_beside(lock)
+    data, declared = lock.toml(), declared_beside(lock)
     older_files = data["metadata"].get("files", {})
     for row in lock.records(data.get("package", [])):
         name, source = row["name"], row.get("source", {})
@@ -75,9 +82,13 @@ def read_poetry(lock: File) -> Iterator[Dependency]:
 
 
 def read_pdm(lock: File) -> Iterator[Dependency]:
-    data, declared = lock.toml(), _declared_beside(lock)
+    data, declared = lock.toml(), declared_beside(lock)
     older_files, project = data["metadata"].get("files", {}), lock.beside("pyproject.toml")
-    sources = project.toml().get("tool", {}).get("pdm", {}).get("source", []) if project else []
+    sources: list[Table] | None = []
+    if project and project.mentions("source") and project.mentions("pdm"):
+        sources = None
+        with project.tolerating():
+            sources = project.toml().get("tool", {}).get("pdm", {}).get("source", [])
     for row in lock.records(data.get("package", [])):
         name, version = row["name"], row.get("version", "")
         found = Dependency("pypi", name, version, _is_among(name, declared))
@@ -87,7 +98,9 @@ def read_pdm(lock: File) -> Iterator[Dependency]:
         found.folder, found.url = row.get("subdirectory", ""), row.get("url", "")
         if written := row.get("path") or found.url.partition("file:///${PROJECT_ROOT}/")[2]:
             found.path, found.url = lock.from_root(written), ""
-        found.registry = _pdm_registry(normalised("pypi", name), sources)
+        found.registry = _pdm_registry(normalised("pypi", name), sources or [])
+        # Its name may be private, so the public registry must not hear it.
+        found.problem = _NO_REGISTRY * (sources is None and found.is_from_registry)
         yield found
 
 
@@ -99,12 +112,8 @@ def _pdm_registry(name: str, sources: list[Table]) -> str:
 
 
 def read_pipenv(lock: File) -> Iterator[Dependency]:
-    data, pipfile = lock.json(), lock.beside("Pipfile")
+    data, declared = lock.json(), declared_beside(lock, "Pipfile")
     sources = {source.get("name"): source["url"] for source in data["_meta"].get("sources", [])}
-    sections = (
-        [each for each in pipfile.toml().values() if isinstance(each, dict)] if pipfile else []
-    )
-    declared = {normalised("pypi", name) for section in sections for name in section}
     for category in (table for key, table in data.items() if key != "_meta"):
         for name, row in lock.entries(category):
             version = row.get("version", "").lstrip("=")
@@ -126,7 +135,7 @@ def read_pipenv(lock: File) -> Iterator[Dependency]:
 def read_pylock(lock: File) -> Iterator[Dependency]:
     from packaging.pylock import Pylock, PylockValidationError
 
-    data, declared = lock.toml(), _declared_beside(lock)
+    data, declared = lock.toml(), declared_beside(lock)
     try:
         packages = Pylock.from_dict(data).packages
     except PylockValidationError as error:
@@ -159,11 +168,6 @@ def _best(files: Iterable[tuple[str, str | None]]) -> list[str]:
     """The hash of the file that will be read, so that locks of different tools agree."""
     named = ((unquote(place.rpartition("/")[2]), digest) for place, digest in files if digest)
     return [digest for _, digest in sorted(named, key=lambda each: preference(each[0]))[:1]]
-
-
-def _declared_beside(lock: File) -> set[str]:
-    project = lock.beside("pyproject.toml")
-    return {each.name for each in python_requirements(project)} if project else set()
 
 
 def _is_among(name: str, declared: set[str]) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from gitmcp.projects.dependency import Dependency
 from gitmcp.projects.files import File, Unreadable, is_outside
-from gitmcp.projects.manifests import from_requirement, python_requirements
+from gitmcp.projects.manifests import declared_beside, from_requirement
 
 _COMMENT = re.compile(r"(?:^|\s)#(.*)")
 _OPTION = re.compile(r"(--[\w-]+|-\w)[\s=]*(.*)")
@@ -43,10 +43,9 @@ def read_requirements(file: File) -> Iterator[Dependency]:
 
 def _read(file: File, reading: _Reading) -> Iterator[Dependency]:
     reading.seen.add(file.path)
-    lines, project = _lines(file.text), file.beside("pyproject.toml")
+    lines = _lines(file.text)
     is_annotated = any(re.search(r"\bvia\b", line.comments) for line in lines)
-    is_export = project and not is_annotated and "--hash" in file.text
-    declared = {each.name for each in python_requirements(project)} if project and is_export else ()
+    declared = declared_beside(file) if not is_annotated and "--hash" in file.text else ()
     for line in lines:
         option, value = (
             given.groups() if (given := _OPTION.fullmatch(line.text)) else ("", line.text)
@@ -68,8 +67,10 @@ def _read(file: File, reading: _Reading) -> Iterator[Dependency]:
 
 
 def _is_asked_for(needed_by: str, file: File) -> bool:
-    project = file.beside("pyproject.toml")
-    own = project and project.toml().get("project", {}).get("name")
+    own = None
+    if project := file.beside("pyproject.toml"):
+        with project.tolerating():
+            own = project.toml().get("project", {}).get("name")
     return bool(_ASKED_FOR.search(needed_by)) or own in needed_by.split()
 
 
@@ -78,8 +79,9 @@ def _included(file: File, line: _Line, name: str, reading: _Reading) -> Iterator
     if "://" in name or is_outside(file.from_root(name)):
         return
     if (other := file.beside(name)) is None:
-        raise Unreadable(file.path, f"it includes {name}, which does not exist", line.number)
-    if other.path not in reading.seen:
+        cause = f"it includes {name}, which does not exist"
+        file.files.faults.append(Unreadable(file.path, cause, line.number))
+    elif other.path not in reading.seen:
         yield from _read(other, reading)
 
 
@@ -96,7 +98,10 @@ def _parsed(file: File, line: _Line, written: str) -> Dependency | None:
     try:
         found = from_requirement(requirement, file)
     except ValueError:
-        raise Unreadable(file.path, "this line is not a requirement", line.number) from None
+        file.files.faults.append(
+            Unreadable(file.path, "this line is not a requirement", line.number)
+        )
+        return None
     found.hashes += _HASH.findall(written)
     return found
 
