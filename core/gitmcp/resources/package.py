@@ -44,6 +44,8 @@ class Release(ResourceModel):
     """Its folder in that repository or archive."""
     installed: SkipJsonSchema[str] = ""
     """A copy on this machine, which no cluster has."""
+    stamp: SkipJsonSchema[str] = ""
+    """Changes when that copy is edited, so that it gets a new snapshot."""
 
     @model_validator(mode="after")
     def _is_named_and_placed(self) -> Self:

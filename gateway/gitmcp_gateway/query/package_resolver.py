@@ -72,7 +72,23 @@ class PackageResolver:
     async def find(
         self, caller: Caller, target: Target, ref: str | None, used: list[ResolvedSnapshot]
     ) -> ResolvedSnapshot:
-        deadline, written = time.monotonic() + self.wait, parse_package(target.package)
+        written, remark = parse_package(target.package), ""
+        # It is no error, since a comparison gives each of its two versions as a ref.
+        if ref and written.version and ref.lstrip("v") != written.version.lstrip("v"):
+            named = inline(written.version, 40)
+            remark = f"Version {inline(ref, 40)} is from the ref, while package names {named}."
+        found = await self._find(caller, target, written, ref, used)
+        return replace(found, remark=f"{remark} {found.remark}".strip())
+
+    async def _find(
+        self,
+        caller: Caller,
+        target: Target,
+        written: Written,
+        ref: str | None,
+        used: list[ResolvedSnapshot],
+    ) -> ResolvedSnapshot:
+        deadline, asked = time.monotonic() + self.wait, written
         written = written._replace(version=ref or written.version)
         declared = self._declared(caller, written)
         if declared and not written.version:
@@ -82,11 +98,14 @@ class PackageResolver:
         chosen: Dependency | Package
         if target.repository:
             project = await self.project(caller, target, used)
-            chosen, remark = project.choose(written)
+            if ref and not (asked.version or declared):
+                chosen, remark = project.choose_at(asked, ref)
+            else:
+                chosen, remark = project.choose(written)
             if isinstance(chosen, Dependency) and chosen.path and not chosen.problem:
-                return await self._in_project(caller, target, chosen.path)
+                return await self._in_project(caller, target, chosen.path, remark)
             if isinstance(chosen, Dependency):
-                package = project.package_of(chosen)
+                package = await asyncio.to_thread(project.package_of, chosen)
                 return replace(await self._served(caller, package, deadline), remark=remark)
         else:
             chosen, remark = named_package(written), ""
@@ -129,11 +148,13 @@ class PackageResolver:
                     return record
         return None
 
-    async def _in_project(self, caller: Caller, target: Target, path: str) -> ResolvedSnapshot:
+    async def _in_project(
+        self, caller: Caller, target: Target, path: str, remark: str
+    ) -> ResolvedSnapshot:
         if self._local and target.repository == self._local.repository:
             await self._local.refresh(self.wait)
         found = await self._repos.find(caller, replace(target, package=""))
-        remark = f"It is a path dependency, at {inline(path, 100)} in the project."
+        remark = f"{remark} It is a path dependency, at {inline(path, 100)} in the project."
         return replace(found, folder="" if path == "." else path, remark=remark)
 
     async def _served(

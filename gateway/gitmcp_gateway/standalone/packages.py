@@ -26,7 +26,8 @@ def package_resource(
     tenant: str, spec: RepoSpec, project: Path | None, stored: Collection[str]
 ) -> GitMcpRepo:
     """A download was checked against its hash, so all projects share its snapshot. An installed
-    copy was not, and stays its project's own. Whichever is stored already is used.
+    copy was not, and stays its project's own. A copy that cannot be edited has no stamp, and
+    for that whichever is stored already is used.
     """
     shared = on_demand.resource_for(tenant, spec, _NAMESPACE)
     if project is None or spec.package is None:

@@ -13,6 +13,19 @@ PROJECT = LockedProject(
     Dependencies(
         [
             Dependency("pypi", "PyYAML", "6.0", True, aliases=["yaml"]),
+            Dependency("pypi", "protobuf", "4.0", True),
+            Dependency("pypi", "pillow", "10.0", True),
+            Dependency("pypi", "python-dateutil", "2.9", True),
+            Dependency("pypi", "psycopg2-binary", "2.9", True),
+            Dependency("pypi", "PyJWT", "2.8", True),
+            Dependency("pypi", "google-cloud-pubsub", "2.0", True),
+            Dependency("pypi", "python-json", "1.0", True),
+            Dependency("pypi", "pytz", "2024.1", True, installed="/site/pytz-2024.1.dist-info"),
+            Dependency("go", "example.com/x/net", "v0.1.0", True),
+            Dependency("go", "example.com/x/sync", "v0.1.0", True),
+            Dependency("go", "example.com/metrics/client_golang", "v1.0.0", True),
+            Dependency("go", "example.com/yaml.v3", "v3.0.1"),
+            Dependency("npm", "jwt", "1.0.0"),
             Dependency("npm", "left", "1.0.0"),
             Dependency("npm", "left", "2.0.0", True),
             Dependency("npm", "@types/left", "2.0.4", True),
@@ -92,6 +105,16 @@ def test_any_text_is_refused_or_makes_a_safe_name(prefix, text, version):
         ("example.com/acme/kit/v2/sub", "go:example.com/acme/kit/v2@v2.1.0"),
         ("serde-json", "cargo:serde_json@1.0.0"),
         ("cargo:both", "cargo:both@1.0.0"),
+        ("serde_json::Value", "cargo:serde_json@1.0.0"),
+        ("PIL.Image", "pypi:pillow@10.0"),
+        ("dateutil.parser", "pypi:python-dateutil@2.9"),
+        ("psycopg2", "pypi:psycopg2-binary@2.9"),
+        ("jwt", "pypi:PyJWT@2.8"),
+        ("google.protobuf.message", "pypi:protobuf@4.0"),
+        ("google.cloud.pubsub.types", "pypi:google-cloud-pubsub@2.0"),
+        ("x/net", "go:example.com/x/net@v0.1.0"),
+        ("kit/v2", "go:example.com/acme/kit/v2@v2.1.0"),
+        ("kit.Command", "go:example.com/acme/kit/v2@v2.1.0"),
     ],
 )
 def test_a_name_means_the_locked_version(text, label):
@@ -99,6 +122,35 @@ def test_a_name_means_the_locked_version(text, label):
 
     assert isinstance(found, Dependency)
     assert found.label == label
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("net/http", "standard library"),
+        ("sync", "standard library.* Similar: `example.com/x/sync`"),
+        ("json", "standard library"),
+        ("example.com/x/net/v2", "Similar: `example.com/x/net`"),
+        ("example.com/acme/kit", "Similar: `example.com/acme/kit/v2`"),
+        ("kit/v3", ""),
+        ("go:yaml.v2", ""),
+        ("google.cloud.storage", ""),
+        ("left.pad", ""),
+        ("tz", ""),
+        ("metrics", "Similar: `example.com/metrics/client_golang`"),
+    ],
+)
+def test_a_name_never_means_another_package(text, said):
+    with pytest.raises(PackageNotFound, match=f"does not depend on.*{said}"):
+        chosen(text)
+
+
+def test_an_alias_is_said_and_does_not_hide_a_package_that_is_named_outright():
+    assert chosen("yaml")[1].startswith("`yaml` was taken to mean the package `PyYAML`.")
+    assert "taken to mean the package `PyYAML`" in chosen("pypi:yaml@6.0")[1]
+    assert chosen("go:example.com/x/net/sdk@v0.1.0")[0].name == "example.com/x/net/sdk"
+    assert chosen("pypi:yaml@5.0")[0].label == "pypi:yaml@5.0"
+    assert PROJECT.choose_at(parse_package("pypi:yaml"), "5.0")[0].label == "pypi:pyyaml@5.0"
 
 
 def test_a_choice_among_versions_is_said_or_refused():

@@ -1,6 +1,7 @@
 """Reading the files of an installed package. No link is followed out of it."""
 
 import csv
+import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import suppress
@@ -34,6 +35,25 @@ def installed_contents(release: Release, settings: Settings) -> Contents | None:
     return None
 
 
+def stamp_of_copy(ecosystem: str, installed: str) -> str:
+    """Of its files' sizes and times. Go and Cargo keep caches, which nobody is meant to edit."""
+    if not installed or ecosystem not in ("pypi", "npm"):
+        return ""
+    place, digest = Path(installed), hashlib.sha256()
+    with suppress(OSError, ValueError, csv.Error):
+        if place.is_file():
+            root, paths = place.parent, iter([place.name])
+        elif ecosystem == "pypi":
+            root, paths = place.parent, _recorded(place)
+        else:
+            root, paths = place, _walked(place)
+        for path in sorted(paths):
+            with suppress(OSError):
+                status = os.stat(f"{root}/{path}")  # noqa: PTH116
+                digest.update(repr((path, status.st_size, status.st_mtime_ns)).encode())
+    return digest.hexdigest()[:16]
+
+
 def _recorded(dist_info: Path) -> Iterator[str]:
     with (dist_info / "RECORD").open(encoding="utf-8", newline="") as record:
         yield from (row[0] for row in csv.reader(record) if row and not row[0].endswith(".pyc"))
@@ -43,4 +63,5 @@ def _recorded(dist_info: Path) -> Iterator[str]:
 def _walked(folder: Path) -> Iterator[str]:
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if name not in ("node_modules", ".git")]
-        yield from (Path(parent, name).relative_to(folder).as_posix() for name in names)
+        inside = "".join(f"{part}/" for part in Path(parent).relative_to(folder).parts)
+        yield from (inside + name for name in names)

@@ -10,6 +10,7 @@ from gitmcp.errors import InvalidInput, describe_invalid
 from gitmcp.projects.dependency import Dependency, Ecosystem, normalised
 from gitmcp.resources.package import Package, Release
 from gitmcp.sources.packages.defaults import is_default, is_default_file
+from gitmcp.sources.packages.installed_copy import stamp_of_copy
 from gitmcp.text.fencing import inline
 
 FORMS = "Write it as pypi:httpx@0.27.2, npm:zod@3.23.8, go:MODULE@v1.2.3 or cargo:serde@1.0.200."
@@ -117,7 +118,8 @@ def types_package(name: str) -> str:
 
 
 def _fields(found: Dependency) -> dict[str, object]:
-    fields = {name: getattr(found, name) for name in Release.model_fields}
+    fields = {name: getattr(found, name) for name in Release.model_fields.keys() - {"stamp"}}
+    fields["stamp"] = stamp_of_copy(found.ecosystem, found.installed)
     name = normalised("pypi", found.name) if found.ecosystem == "pypi" else found.name
     # So that the locks of different tools lead to one snapshot.
     registry = "" if is_default(found.ecosystem, found.registry) else found.registry.rstrip("/")
