@@ -16,8 +16,8 @@ _BINARY_DOCUMENTS = ("pdf", "doc", "docx", "ppt", "pptx")
 REMEDIES: dict[str, str] = {
     Skip.SUBMODULE: "It is another repository; ask that one's endpoint.",
     Skip.EXCLUDED: "Change the repository's include or exclude to serve it.",
-    Skip.VENDORED: "Name its folder in the repository's include to serve it.",
-    Skip.GENERATED: "Name it in the repository's include to serve it.",
+    Skip.VENDORED: "Open it in a checkout. A server serves it if its include names the folder.",
+    Skip.GENERATED: "Open it in a checkout. A server serves it if its include names it.",
     Skip.OVERSIZED: "Raise GITMCP_MAX_FILE_BYTES to serve it.",
     Skip.UNREADABLE: "Check that it is a valid file of its type, and may be read.",
 }

@@ -47,7 +47,12 @@ def _row(each: Dependency) -> Row:
         "name": each.name,
         "version": each.version or None,
         "direct": each.direct,
+        "used_by": each.used_by,
         "locked": each.locked,
+        "git": each.git or None,
+        "ref": each.ref or None,
+        "path": each.path or None,
+        "note": each.note or None,
         "file": each.file or None,
         "installed": each.installed_version or None,
         "drift": each.has_drifted,
@@ -92,7 +97,7 @@ class _Origins:
         if package.installed or package.url:
             return INSTALLED if package.installed else package.url
         if package.git:
-            return f"{package.git} at {package.ref or 'its default branch'}"
+            return f"{package.git} at {package.ref}"
         # Only a scope or a module's path can change the choice of registry.
         is_scoped = package.ecosystem == "go" or package.name.startswith("@")
         key = package.ecosystem, package.registry, package.name if is_scoped else ""
@@ -117,10 +122,11 @@ def as_text(rows: list[Row]) -> str:
             else "no lock file" + "; as installed" * bool(row["version"]),
             f"drift: {row['installed']} is installed" * row["drift"],
         ]
-        lines.append(
-            f"{row['ecosystem']}:{row['name']} {row['version'] or '?'} "
-            f"({', '.join(filter(None, notes))})"
+        origin = (
+            f"git {row['ref'] or ''}"[:16].strip() if row["git"] else "path" * bool(row["path"])
         )
-        details = "problem" if row["problem"] else "code", "manual"
+        words = f"{row['ecosystem']}:{row['name']}", row["version"] or origin
+        lines.append(f"{' '.join(filter(None, words))} ({', '.join(filter(None, notes))})")
+        details = "problem" if row["problem"] else "code", "manual", "note"
         lines += [f"    {name}: {row[name]}" for name in details if row[name]]
     return "\n".join(one_line(line, 500) for line in lines)

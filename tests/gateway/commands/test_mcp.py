@@ -71,6 +71,8 @@ def test_a_dependency_answers_at_its_locked_version_and_follows_the_lock(project
         changes = server.call("compare_versions", package="kit", to_ref="2.0").text
         assert "from pypi:kit@1.0 to pypi:kit@2.0" in changes
         assert "removed `tries`" in changes
+        overruled = server.search("retries", package="kit@2.0", ref="1.0").text
+        assert "Version `1.0` is from the ref, while package names `2.0`." in overruled
 
         write_files(project, {"requirements.txt": pinned("kit", "2.0", kit["2.0"])})
 
@@ -158,6 +160,33 @@ def test_an_installed_copy_is_not_served_to_another_project(project, variables, 
     for folder, expected in (project, "patched"), (other, "tries"):
         with Stdio(folder, variables) as server:
             assert expected in server.search_code("get", package="kit").text
+
+
+def test_an_edit_to_an_installed_copy_is_noticed(project, variables):
+    def install(argument):
+        write_files(
+            project, in_venv("kit", "1.0", {"kit/__init__.py": f"def get({argument}): 1\n"})
+        )
+
+    with Stdio(project, variables) as server:
+        assert "tries" in server.search_code("get", package="kit").text
+        for argument in "installed", "patched":
+            install(argument)
+            assert f"get({argument})" in server.search_code("get", package="kit").text
+    install("later")
+
+    with Stdio(project, variables) as server:
+        assert "get(later)" in server.search_code("kit get").text
+
+
+def test_deps_says_what_stands_for_a_version(tmp_path, variables):
+    wanted = {"a": f"git+https://git.example.com/a.git#{'c' * 40}", "b": "file:b"}
+    project = write_files(tmp_path / "app", {"package.json": json.dumps({"dependencies": wanted})})
+
+    shown = deps(project, variables).stdout
+
+    assert f"npm:a git {'c' * 12} (direct" in shown
+    assert "npm:b path (direct" in shown
 
 
 def test_two_versions_and_a_path_dependency(tmp_path, variables, registry):

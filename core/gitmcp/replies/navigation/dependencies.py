@@ -37,6 +37,7 @@ def _row(each: Dependency) -> str:
         "not locked" if each.problem and not each.locked else "cannot be read" * bool(each.problem),
         "no lock file; as installed" * (not each.locked and bool(each.version)),
         f"{each.installed_version} is installed" * each.has_drifted,
+        each.note,
         f"path {each.path}" * bool(each.path),
         f"git {each.ref[:12]}".strip() * bool(each.git),
         f"imported as {', '.join(each.aliases[:2])}" * bool(each.aliases),
