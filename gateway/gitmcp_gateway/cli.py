@@ -58,6 +58,34 @@ def deps(project: Path | None, as_json: bool, data_dir: Path | None) -> None:
 
 
 @gitmcp.command()
+@click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(path_type=Path))
+@_project
+@click.option(
+    "--upgrade",
+    "upgrades",
+    multiple=True,
+    metavar="NAME@VERSION",
+    help="List only the lines that this upgrade breaks. May be repeated.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@_data_dir
+def check(
+    paths: tuple[Path, ...],
+    project: Path | None,
+    upgrades: tuple[str, ...],
+    as_json: bool,
+    data_dir: Path | None,
+) -> None:
+    """Check Python and TypeScript files against the locked versions of their libraries.
+
+    It exits with 1 if a use is broken, and with 2 if it could not check.
+    """
+    from gitmcp_gateway.commands.check import check
+
+    sys.exit(check(paths, project, upgrades, data_dir, as_json=as_json))
+
+
+@gitmcp.command()
 @click.argument("sources", nargs=-1, metavar="[SOURCE]...")
 @click.option(
     "-f",

@@ -44,6 +44,7 @@ class Resolver:
         self._shapes: dict[Symbol, Symbol] = {}
         self._bases: dict[Symbol, list[Symbol]] = {}
         self._lineages: dict[Symbol, list[Symbol]] = {}
+        self._offered: dict[Symbol, dict[str, Symbol]] = {}
         self._extensions: dict[ApiModel, dict[Symbol, list[Symbol]]] = {}
 
     def real(self, symbol: Symbol) -> Symbol:
@@ -114,7 +115,9 @@ class Resolver:
 
     def members(self, owner: Symbol) -> dict[str, Symbol]:
         """Those that are offered to callers, with the inherited ones."""
-        offered: dict[str, Symbol] = {}
+        if owner in self._offered:
+            return self._offered[owner]
+        offered = self._offered[owner] = {}
         seen, pending = {owner}, [owner]
         for each in pending:
             for key in (*each.members, *self._submodules(each)):

@@ -45,14 +45,15 @@ class Collector:
     def collect(self, root: Node) -> Uses:
         self.uses.unparsed = sorted(set(_faults(root)))
         self._later.append((self.scope, None, False, lambda: self.visit(root)))
-        for self.scope, self.instance, self.is_guarded, work in self._later:
+        for scope, instance, is_guarded, work in self._later:
+            self.scope, self.instance, self.is_guarded = scope, instance, is_guarded
             try:
                 work()
             except RecursionError:
                 self.uses.unparsed.append(self.uses.steps[-1].line if self.uses.steps else 1)
-        for instance in self._instances:
-            for name, step in instance.reads:
-                values = instance.values.get(name, set())
+        for each in self._instances:
+            for name, step in each.reads:
+                values = each.values.get(name, set())
                 step.of = next(iter(values)) if len(values) == 1 else NOTHING
         return self.uses
 

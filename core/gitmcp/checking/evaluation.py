@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 from gitmcp.api.calls import Callee, callee_of, keyword_of
 from gitmcp.api.readers.syntax import DEPRECATED
-from gitmcp.api.resolver import Found, Imports, Resolver
+from gitmcp.api.resolver import Found, Resolver
 from gitmcp.api.symbols import BUILT_IN, THIS, Kind, Parameter, Passing, Signature, Symbol, Trait
 from gitmcp.checking.findings import Finding, Findings, Verdict
+from gitmcp.checking.libraries import FREE, Libraries
 from gitmcp.checking.suggestions import moved_to, nearest, subtype_with
 from gitmcp.checking.uses import NOTHING, Keyword, Op, Step, Uses
 from gitmcp.text.fencing import inline
@@ -17,7 +18,8 @@ _OF_EVERY_OBJECT = frozenset(
 )
 _OF_EVERY_FUNCTION = frozenset({"call", "apply", "bind", "name", "length", "mro"})
 _LONGEST_CHAIN = 200
-_SUGGESTIONS = 50
+_SEARCHES = 200
+"""Of a whole model, for a subtype or a suggestion."""
 
 
 @dataclass(frozen=True)
@@ -39,13 +41,13 @@ class Evaluation:
     """`added` are members that the caller's own code gives to things."""
 
     def __init__(
-        self, uses: Uses, resolver: Resolver, imports: Imports, added: Collection[str] = ()
+        self, uses: Uses, resolver: Resolver, libraries: Libraries, added: Collection[str] = ()
     ) -> None:
-        self._uses, self._resolver, self._imports = uses, resolver, imports
-        self._added, self._is_python = {*uses.added, *added}, uses.language == "python"
+        self._uses, self._resolver, self._libraries = uses, resolver, libraries
+        self._added, self._is_python = added, uses.language == "python"
         self._values: dict[int, Value | None] = {NOTHING: None}
         self._findings: Findings = {}
-        self._suggestions = 0
+        self._searches = 0
 
     def findings(self) -> Findings:
         for number in range(len(self._uses.steps)):
@@ -65,8 +67,8 @@ class Evaluation:
         """A free name counts only before a dot, where it is likely a module that was left out."""
         source = self._uses.steps[step.of] if step.of != NOTHING else None
         if source and source.op is Op.FREE and step.op in (Op.MEMBER, Op.TYPE):
-            module = self._imports(self._uses.language, f"?{source.name}")
-            return module and self._of(module, source.name)
+            module = self._libraries.for_callers(self._uses.language, FREE + source.name)
+            return self._of(self._resolver.real(module), source.name) if module else None
         return self._value(step.of, depth + 1)
 
     def _apply(self, number: int, step: Step, given: Value) -> Value | None:
@@ -90,7 +92,7 @@ class Evaluation:
 
     def _import(self, number: int, step: Step) -> Value | None:
         language, name = self._uses.language, step.name
-        if module := self._imports(language, name):
+        if module := self._libraries.for_callers(language, name):
             self._found(number, "", step.line, name, module, module.deprecated)
             return self._of(module, name)
         if self._is_python and "." in name:
@@ -100,7 +102,11 @@ class Evaluation:
             )
             return parent and self._member(number, step, parent, last)
         root = "/".join(name.split("/")[: 1 + name.startswith("@")])
-        if not self._is_python and root != name and (module := self._imports(language, root)):
+        if (
+            not self._is_python
+            and root != name
+            and (module := self._libraries.for_callers(language, root))
+        ):
             own = next(p for p in module.file.model.index.packages if root in p.entries)
             if name not in own.entries and "." not in name.removeprefix(root):
                 why = "" if own.is_closed else "the package does not list its entry points"
@@ -114,6 +120,8 @@ class Evaluation:
                     "entry point",
                     nearest(name, own.entries),
                 )
+        else:
+            self._libraries.note_unchecked(language, root)
         return None
 
     def _member(self, number: int, step: Step, owner: Value, name: str) -> Value | None:
@@ -138,7 +146,7 @@ class Evaluation:
             return None
         why = found or self._doubt(owner, name)
         suggestion, cited = "", shape
-        if not why and self._may_suggest():
+        if not why and self._may_search():
             members = resolver.members(shape)
             suggestion = nearest(name, members)
             cited = resolver.real(members[suggestion]) if suggestion else shape
@@ -170,6 +178,8 @@ class Evaluation:
             and "Protocol" in shape.text
         ):
             return "its declared type is a protocol"
+        if not (owner.is_exact or self._may_search()):
+            return "there are too many faults to look into each"
         for each in [] if owner.is_exact else self._alternatives(shape):
             if each.file and (subtype := subtype_with(self._resolver, each, name)):
                 return f"only its subtype {inline(subtype, 60)} has it"
@@ -349,16 +359,20 @@ class Evaluation:
             bound=bound * is_plain,
         )
 
-    def _may_suggest(self) -> bool:
-        self._suggestions += 1
-        return self._suggestions <= _SUGGESTIONS
+    def _may_search(self) -> bool:
+        self._searches += 1
+        return self._searches <= _SEARCHES
 
     def _found(
         self, number: int, key: str, line: int, path: str, symbol: Symbol, deprecated: str
     ) -> None:
         finding = Finding(line, path, Verdict.FINE, cited=symbol)
-        if deprecated and line not in self._uses.ignored:
-            said = "." if deprecated == DEPRECATED else f": {inline(deprecated, 200)}"
+        if (
+            deprecated
+            and not self._uses.steps[number].is_guarded
+            and line not in self._uses.ignored
+        ):
+            said = "." if deprecated == DEPRECATED else f": {inline(deprecated, 200)}."
             finding = replace(
                 finding, verdict=Verdict.DEPRECATED, message=f"It is deprecated{said}"
             )

@@ -86,7 +86,8 @@ def after_upgrade(before: Findings, after: Findings) -> list[Finding]:
         elif new.verdict is old.verdict is Verdict.DEPRECATED:
             new = replace(new, verdict=Verdict.FINE)
         elif new.verdict is Verdict.BROKEN and old.verdict is Verdict.DEPRECATED:
-            new = replace(new, message=f"{new.message} Before: {old.message}")
+            said = old.message.replace("It is", "It was", 1)
+            new = replace(new, message=f"{new.message} {said}")
         if not new.is_of_arguments or new.verdict is Verdict.BROKEN:
             found.append(new)
     return found

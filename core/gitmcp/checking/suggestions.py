@@ -10,7 +10,7 @@ from gitmcp.api.symbols import Access, Kind, Symbol
 _MODULES_SEARCHED = 40
 
 
-def nearest(name: str, names: Iterable[str]) -> str:
+def nearest(name: str, names: Iterable[str], cutoff: float = 0.66) -> str:
     """Without regard to case, and else one that holds the name or is held in it."""
     by_lower = {each.lower(): each for each in names}
     lower = name.lower()
@@ -19,7 +19,7 @@ def nearest(name: str, names: Iterable[str]) -> str:
         for each in by_lower
         if min(len(each), len(lower)) > 3 and (each in lower or lower in each)
     )
-    found = get_close_matches(lower, by_lower, 1, 0.66) or sorted(holding, key=len)
+    found = get_close_matches(lower, by_lower, 1, cutoff) or sorted(holding, key=len)
     return by_lower[found[0]] if found else ""
 
 
@@ -53,5 +53,5 @@ def subtype_with(resolver: Resolver, owner: Symbol, name: str) -> str:
                 for ancestor in islice(ancestors, 200):
                     ancestors += resolver.bases(ancestor)
                 if owner in ancestors:
-                    return each.name
+                    return str(each.name)
     return ""

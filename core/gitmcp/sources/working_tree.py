@@ -23,6 +23,9 @@ class WorkingTree(Folder):
     def resolve(self, ref: str | None) -> Revision:
         return Revision(super().resolve(None).commit, WORKING_TREE)
 
+    def paths(self) -> list[str]:
+        return [path for path, _, _ in self._entries()]
+
     def _entries(self) -> Iterator[tuple[str, str, os.stat_result]]:
         own_data, root = f"{self._settings.data_dir.resolve()}/", f"{self._root}/"
         real: dict[str, bool] = {}

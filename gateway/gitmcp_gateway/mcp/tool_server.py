@@ -52,7 +52,7 @@ def instructions_for(repository: str | None, *, has_dependencies: bool) -> str:
     subject, version = repository or "many repositories", "pass the version in use as ref"
     if has_dependencies:
         subject = f"{repository or 'this project'}, and of its dependencies as locked"
-        version = "pass the library's name as package"
+        version = "pass the library's name as package. Run check_code on what you write"
     return (
         f"Current docs and code of {subject}. "
         f"Search here before relying on a remembered API, and {version}. "

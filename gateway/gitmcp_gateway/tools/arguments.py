@@ -23,6 +23,7 @@ from gitmcp_gateway.tools.ignored_arguments import is_empty, remark_on
 
 MIN_TOKENS, MAX_TOKENS = 100, 25_000
 MAX_QUERY = 2000
+MAX_CODE = 100_000
 MOST_PHRASINGS = 4
 _MOST_ARGUMENTS = 100
 _TEXTS = TypeAdapter(list[str])
@@ -184,6 +185,16 @@ class CompareArguments(Arguments):
     from_ref: Annotated[str, _text(1, 255)]
     to_ref: Ref | None = Field(default=None, description="Default: the current one")
     query: Annotated[str, _text(0, MAX_QUERY)] | None = None
+
+
+class CheckArguments(Arguments):
+    """The arguments of `check_code`."""
+
+    default_tokens = 2000
+
+    code: Annotated[str, Field(min_length=1, max_length=MAX_CODE)]
+    language: Annotated[str, _text(0, 20)] | None = None
+    ref: Ref | None = None
 
 
 class DependencyArguments(Arguments):

@@ -5,9 +5,11 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from gitmcp.errors import InvalidInput
 from gitmcp.github.client import GitHubClient
 from gitmcp.replies.reply import Reply
 from gitmcp.settings import Settings
+from gitmcp.sources.working_tree import WORKING_TREE
 from gitmcp_gateway.caller import Caller
 from gitmcp_gateway.endpoints import Target
 from gitmcp_gateway.observability.recorder import AuditFields
@@ -55,6 +57,11 @@ class Call:
         if self.target.package:
             found = await self.queries.packages.find(self.caller, self.target, ref, used)
         elif project and self.target.repository == project.repository:
+            if ref and ref != WORKING_TREE:
+                raise InvalidInput(
+                    "The project is served as its working tree, and has no other ref. "
+                    "For a dependency's version, pass package."
+                )
             until = time.monotonic() + self.queries.packages.wait
             await project.refresh(self.queries.packages.wait)
             found = await self.repos.find(self.caller, self.target, ref, until - time.monotonic())

@@ -20,6 +20,7 @@ from gitmcp_gateway.tools.arguments import (
     SearchArguments,
 )
 from gitmcp_gateway.tools.base import Call, Tool
+from gitmcp_gateway.tools.checks.check_code import CHECK_CODE
 from gitmcp_gateway.tools.repo_tools import COMPARE, FETCH, READ_FILE, SEARCH_CODE, SEARCH_DOCS
 from gitmcp_gateway.tools.search_many import search_project, search_tenant
 
@@ -133,6 +134,7 @@ GENERIC_TOOLS = (
     ),
     _generic(READ_FILE),
     _generic(COMPARE),
+    _generic(CHECK_CODE),
     replace(_generic(LIST_DEPENDENCIES), listed=False),
 )
 _IN_A_PROJECT = {

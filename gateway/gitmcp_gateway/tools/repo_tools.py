@@ -33,6 +33,7 @@ from gitmcp_gateway.tools.arguments import (
     SearchArguments,
 )
 from gitmcp_gateway.tools.base import Call, Tool
+from gitmcp_gateway.tools.checks.call_sites import project_use
 from gitmcp_gateway.tools.folder_scope import folder_of, path_within, scope_within
 from gitmcp_gateway.tools.live_pages import front_page
 
@@ -110,12 +111,15 @@ async def search_code(call: Call, arguments: CodeSearchArguments) -> Reply:
 async def compare(call: Call, arguments: CompareArguments) -> Reply:
     async def attempt(used: list[ResolvedSnapshot]) -> Reply:
         old, new = await _both(call, used, arguments)
+        use = await project_use(call, used, old, new)
 
         def compose(view: SnapshotView, folder: str, budget: int) -> Reply:
             before = call.queries.view(old.snapshot)
-            return compare_reply(before, view, budget, arguments.query or "", folder)
+            return compare_reply(before, view, budget, arguments.query or "", folder, use)
 
-        return await _answer(call, new, arguments, compose, old.snapshot.name)
+        return await _answer(
+            call, new, arguments, compose, old.snapshot.name, use.snapshot, use.caveat
+        )
 
     return await call.queries.with_recovery(attempt)
 
@@ -253,7 +257,7 @@ SEARCH_CODE = Tool(
 READ_FILE = Tool("read_file", "Read a file, or list a folder.", ReadArguments, read, "read_file")
 COMPARE = Tool(
     "compare_versions",
-    "What changed between two versions: removed, changed and new APIs, and the changelog.",
+    "What an upgrade changes: migration guide, removed and changed APIs, and the changelog.",
     CompareArguments,
     compare,
     "compare_versions",

@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 
 from gitmcp_gateway.endpoints import Endpoint
 from gitmcp_gateway.tools.base import Tool
+from gitmcp_gateway.tools.checks.check_code import CHECK_CODE
 from gitmcp_gateway.tools.generic import (
     GENERIC_TOOLS,
     LIST_DEPENDENCIES,
@@ -31,7 +32,9 @@ TOOLSETS: dict[str, Toolset] = {
 _ALWAYS = (FETCH_URL, replace(FETCH_URL, name="fetch_url_content", listed=False))
 _ON_DOCS = {tool.name: tool for tool in (MATCH_LIBRARY, *GENERIC_TOOLS, *_ALWAYS)}
 _IN_A_PROJECT = {tool.name: tool for tool in (*PROJECT_TOOLS, MATCH_LIBRARY, *_ALWAYS)}
-_FOR_PACKAGES = {tool.kind for tool in (FETCH, SEARCH_DOCS, SEARCH_CODE, READ_FILE, COMPARE)}
+_FOR_PACKAGES = {
+    tool.kind for tool in (FETCH, SEARCH_DOCS, SEARCH_CODE, READ_FILE, COMPARE, CHECK_CODE)
+}
 _with_packages = cache(with_packages)
 """So that thousands of endpoints share one class of arguments for each tool."""
 
@@ -59,7 +62,7 @@ def _project_tools(repository: str, typed: str) -> dict[str, Tool]:
 def _repository_tools(repository: str, typed: str) -> dict[str, Tool]:
     usual = _named(typed.removesuffix(".git"))
     first = TOOLSETS.get(repository, lambda *tools: tools)(*usual)
-    tools = {tool.name: tool for tool in (*first, READ_FILE, COMPARE, *_ALWAYS)}
+    tools = {tool.name: tool for tool in (*first, READ_FILE, COMPARE, CHECK_CODE, *_ALWAYS)}
     for tool in (*usual, *_named(typed)):
         tools.setdefault(tool.name, replace(tool, listed=False))
     return tools

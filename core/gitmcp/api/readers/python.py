@@ -26,8 +26,11 @@ _SETS_GLOBALS = re.compile(
     re.MULTILINE,
 )
 _SETS_MEMBERS = re.compile(
-    r"""set(?:attr|attr__)\(\s*(?:self|cls), (?!["']\w+["'],)|\.__dict__[.\[ ]|vars\(self"""
+    r"""set(?:attr|attr__)\(\s*(?:self|cls), (?!["']\w+["'],)"""
+    r"|(?:\.__dict__|vars\(self\))(?:\.update|\.setdefault|\[\w+\] *=[^=]| *=[^=]|\n)"
 )
+_COPIES = {"__setstate__", "__getstate__", "__copy__", "__deepcopy__", "__setattr__", "copy"}
+"""Methods that set only attributes which were set somewhere else first."""
 _STORE = re.compile(rb"\.(\w+)(?= *[=:,][^=])")
 _SETATTR = re.compile(r"""setattr(?:__)?\([^,()]+, *["'](\w+)["']""")
 _QUOTED_NAME = re.compile(r"""["']([^\W\d]\w*)["']""")
@@ -124,6 +127,8 @@ class PythonReader:
             is_method=is_method and "staticmethod" not in names,
             is_context=any(each.endswith("contextmanager") for each in names),
         )
+        if is_method and name not in _COPIES and _SETS_MEMBERS.search(text(body)):
+            owner.open = "it sets attributes by computed names"
         symbol.deprecated = idioms.deprecation_in(body, signature) or symbol.deprecated
         if any(map(_PROPERTY.fullmatch, names)):
             symbol.kind, symbol.target, symbol.decorators = Kind.VALUE, signature.returns, []
@@ -175,8 +180,6 @@ class PythonReader:
         written = text(body)
         if "__getattr__" in symbol.members or "__getattribute__" in symbol.members:
             symbol.open = "it has `__getattr__`"
-        elif _SETS_MEMBERS.search(written):
-            symbol.open = "it sets attributes by computed names"
         slots = re.search(r"__slots__[^=\n]*= *[(\[{][^)\]}]*", written)
         for name in _QUOTED_NAME.findall(slots[0]) if slots else ():
             symbol.members.setdefault(name, Symbol(Kind.VALUE, line(node), Access.UNLISTED))

@@ -1,7 +1,7 @@
 """Python's customs for deprecating, decorating and loading lazily."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 
 from tree_sitter import Node
 
@@ -104,24 +104,34 @@ def _returns_a_function(function: Node, depth: int) -> bool:
     )
 
 
-def serves_only_literals(function: Node, own: Container[str]) -> bool:
+def serves_only_literals(function: Node, own: set[str]) -> bool:
     """Whether a module's `__getattr__` answers only for names that the module spells out."""
     name = re.match(r"\(\s*(\w+)", field(function, "parameters"))
     body = function.child_by_field_name("body")
     if not (name and body):
         return False
-    guard = re.compile(rf"""{name[1]} (?:== ["']\w+["']|in [(\[{{][^()]*[)\]}}]|in (\w+))""")
+    written, key = text(body), name[1]
+    tables = {*own, *re.findall(r"(\w+) = [{(\[]", written)}
+    looked_up = re.findall(rf"(\w+) = (\w+)\.get\({key}(?:, None)?\)", written)
+    found = "|".join(each for each, table in looked_up if table in tables) or "(?!)"
+    guard = re.compile(
+        rf"""{key} (?:== ["']\w+["']|in [(\[{{][^()]*[)\]}}]|in (\w+))|(?:{found})(?: is not None)?"""
+    )
     for each in statements_in(body):
-        if each.type == "return_statement" and not _is_guarded(each, body, guard, own):
+        indexed = re.search(rf"(\w+)\[{key}\]", text(each))
+        if indexed and indexed[1] in tables and each.parent == body:
+            return True  # It raises for any other name.
+        is_free = each.type == "return_statement" and not (indexed and indexed[1] in tables)
+        if is_free and not _is_guarded(each, body, guard, tables):
             return False
     return True
 
 
-def _is_guarded(node: Node, body: Node, guard: re.Pattern[str], own: Container[str]) -> bool:
+def _is_guarded(node: Node, body: Node, guard: re.Pattern[str], tables: set[str]) -> bool:
     while (parent := node.parent) and node != body:
         if node == parent.child_by_field_name("consequence"):
             found = guard.fullmatch(field(parent, "condition"))
-            if found and (not found[1] or found[1] in own):
+            if found and (not found[1] or found[1] in tables):
                 return True
         node = parent
     return False

@@ -51,6 +51,7 @@ class Part:
 
 def share_out(parts: list[Part], budget: int) -> None:
     """Each part gets its share, and what is left goes to the earliest."""
-    left = budget - sum(part.grow(int(budget * part.share)) for part in parts)
+    whole = max(1, sum(part.share for part in parts if part.rows))
+    left = budget - sum(part.grow(int(budget * part.share / whole)) for part in parts)
     for part in parts:
         left -= part.grow(left)

@@ -1,0 +1,1 @@
+"""What a check of code says, to an assistant and on a terminal."""

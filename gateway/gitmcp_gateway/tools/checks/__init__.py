@@ -1,0 +1,1 @@
+"""Checking code against the version in use, for a snippet and for a comparison."""
