@@ -140,6 +140,10 @@ class Roles:
                     return True
             elif {before + after, f"{before}{found[0][0]}en{after}"} & self._paths:
                 return True
+        # Beside `en`, a folder with the same page is a translation whatever it is called.
+        for found in re.finditer(r"(?:^|(?<=/))(?!en/)[a-z]{2,3}(?:-\w{2,4})?/", path):
+            if f"{path[: found.start()]}en/{path[found.end() :]}" in self._paths:
+                return True
         return _TRANSLATED.search(path) is not None
 
 

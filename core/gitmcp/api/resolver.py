@@ -28,7 +28,7 @@ _DEEPEST = 80
 _TYPES = Kind.CLASS, Kind.INTERFACE, Kind.ENUM
 _ADDS_TO_CLASSES = re.compile(r"[^_].*|__(getattr|new|init|call|prepare)__")
 _NO_TYPE = unknown("its type is not declared")
-_CYCLE = unknown("its definition refers to itself")
+_CYCLE = unknown("its definition is circular or too deep to follow")
 
 
 def language_of(symbol: Symbol) -> str:
@@ -148,7 +148,8 @@ class Resolver:
         """A Python class and its ancestors, each before its own bases."""
         if symbol not in self._lineages:
             self._lineages[symbol] = [_CYCLE]
-            bases = self.bases(symbol) if symbol.kind is Kind.CLASS and depth < _DEEPEST else []
+            bases = self.bases(symbol) if symbol.kind is Kind.CLASS else []
+            bases = bases if depth < _DEEPEST else [_CYCLE] * bool(bases)
             inherited = [each for base in bases for each in self.lineage(base, depth + 1)]
             self._lineages[symbol] = [symbol, *reversed(dict.fromkeys(reversed(inherited)))]
         return self._lineages[symbol]

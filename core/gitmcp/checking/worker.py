@@ -1,7 +1,10 @@
 """Parsing a caller's code. This runs in a child process, and keeps nothing."""
 
+import ast
 import re
 import textwrap
+import warnings
+from contextlib import suppress
 
 import msgspec
 
@@ -26,6 +29,8 @@ def uses_in(path: str, code: str) -> str:
     for each in tried:
         collector = PythonCollector() if each.startswith("py") else TypeScriptCollector()
         found.append(collector.collect(syntax_of(code, GRAMMARS[each])))
+        if found[-1].unparsed and each == "py" and _is_python(code):
+            found[-1].unparsed = []  # The grammar lacks a few forms, and reads on past them.
         if not found[-1].unparsed and (suffix or each != "py" or not _is_script(code)):
             break
     uses = min(
@@ -34,6 +39,13 @@ def uses_in(path: str, code: str) -> str:
     )
     uses.ignored = [number for number, line in enumerate(code.split("\n"), 1) if IGNORE in line]
     return msgspec.json.encode(uses).decode()
+
+
+def _is_python(code: str) -> bool:
+    with suppress(SyntaxError, ValueError, RecursionError, MemoryError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # A warning would put a line of the code in the log.
+        return bool(ast.parse(code))
+    return False
 
 
 def _is_script(code: str) -> bool:

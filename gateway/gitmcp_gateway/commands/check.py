@@ -6,7 +6,6 @@ import logging
 import os
 from collections.abc import Sequence
 from contextlib import closing
-from functools import partial
 from pathlib import Path
 
 import click
@@ -25,7 +24,7 @@ from gitmcp.sources.git import git_process
 from gitmcp.sources.packages.names import parse_package
 from gitmcp.text.fencing import inline, one_line
 from gitmcp_gateway.caller import ANONYMOUS, Caller
-from gitmcp_gateway.commands.check_files import files_to_check, is_own_module, text_of
+from gitmcp_gateway.commands.check_files import OwnModules, files_to_check, text_of
 from gitmcp_gateway.commands.terminal import Terminal
 from gitmcp_gateway.endpoints import Target
 from gitmcp_gateway.query.code_checker import CodeChecker, model_of, parsed
@@ -126,7 +125,7 @@ async def _checked(
                 model(f"{chosen.ecosystem}:{chosen.name}", written.version, used),
             ]
         models = await asyncio.gather(*versions)
-        checker = CodeChecker(queries, caller, (_PROJECT, locked), partial(is_own_module, root))
+        checker = CodeChecker(queries, caller, (_PROJECT, locked), OwnModules(root, files))
         seconds = durations.seconds(backend.settings.index_timeout)
         return await checker.check(Check(files, models[::2], models[1::2]), used, seconds)
 

@@ -1,6 +1,6 @@
 """The files that `gitmcp check` reads."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from gitmcp.analysis.skip_rules import SkipRules
@@ -43,17 +43,27 @@ def text_of(path: Path, settings: Settings) -> str:
     return text
 
 
-def is_own_module(project: Path, folder: str, name: str) -> bool:
-    """A script's own folder is on Python's path, unless it is a package."""
-    places = [project / folder, *(project / folder).parents]
-    roots = [
-        each
-        for each in places
-        if each.is_relative_to(project) and not (each / "__init__.py").exists()
-    ]
-    return any(
-        (root / below / own).is_file()
-        for root in roots
-        for below in ("", "src")
-        for own in (f"{name}.py", f"{name}/__init__.py")
-    )
+class OwnModules:
+    """Tells the project's Python modules from its dependencies'."""
+
+    def __init__(self, project: Path, files: Iterable[str]) -> None:
+        self._project = project
+        outermost = (self._packages_above(path)[-1:] for path in files)
+        self._packages = {
+            each.name for found in outermost for each in found if each.name != "tests"
+        }
+
+    def __call__(self, folder: str, name: str) -> bool:
+        """A script's own folder is on Python's path, unless it is a package."""
+        own = self._project / folder
+        roots = [
+            self._project,
+            self._project / "src",
+            *[own] * (not (own / "__init__.py").exists()),
+        ]
+        files = (root / each for root in roots for each in (f"{name}.py", f"{name}/__init__.py"))
+        return name in self._packages or any(each.is_file() for each in files)
+
+    def _packages_above(self, path: str) -> list[Path]:
+        folders = (self._project / each for each in Path(path).parents[:-1])
+        return [each for each in folders if (each / "__init__.py").is_file()]

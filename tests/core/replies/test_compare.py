@@ -67,14 +67,14 @@ def part(reply, title):
 def test_what_breaks_callers_comes_first_with_both_signatures(versions):
     reply = compare_reply(*versions, 20_000)
 
-    breaking = part(reply, "Changed, may break callers")
-    assert "`Client.__init__` `web/_client.py:4`: removed `proxies`, `app`; added" in breaking
+    breaking = part(reply, "Breaking: changed, may break callers")
+    assert "`web.Client` `web/_client.py:4`: removed `proxies`, `app`; added" in breaking
     assert "was `func Match(path string) bool`\n  now `func Match(path []byte) bool`" in breaking
-    assert "`parse`" in breaking
-    assert "`Mount`" in part(reply, "Removed")
-    assert "`Client.get`" in part(reply, "Other changed signatures")
-    assert "`Limits`" in part(reply, "Added")
-    assert reply.text.index("`Mount`") < reply.text.index("Drop") < reply.text.index("`Limits`")
+    assert "`widget.parse`" in breaking
+    assert "`web.Mount`" in part(reply, "Removed")
+    assert "`web.Client.get`" in part(reply, "Other changed signatures")
+    assert "`web.Limits`" in part(reply, "Added")
+    assert reply.text.index("Drop") < reply.text.index(".Mount`") < reply.text.index(".Limits`")
     assert all(view.manifest.commit[:7] in reply.text.split("\n")[0] for view in versions)
 
 
@@ -85,10 +85,10 @@ def test_what_no_caller_would_notice_is_left_out(versions, name):
 
 def test_the_changelog_between_is_quoted_exactly_in_either_direction(versions):
     for reply in compare_reply(*versions, 20_000), compare_reply(*versions[::-1], 20_000):
-        [quote] = quotes_in(reply.text)
-        assert quote.is_exactly_in(NEW["CHANGELOG.md"])
-        assert (quote.text[:8], quote.text[-9:]) == ("## 2.0.0", "- Limits.")
-        assert quote.commit == versions[1].manifest.commit[:7]
+        quotes = quotes_in(reply.text)
+        assert all(quote.is_exactly_in(NEW["CHANGELOG.md"]) for quote in quotes)
+        assert ("- Drop" in quotes[0].text, quotes[-1].text[-9:]) == (True, "- Limits.")
+        assert {quote.commit for quote in quotes} == {versions[1].manifest.commit[:7]}
     assert "undone" in reply.text
 
 
@@ -103,7 +103,7 @@ def test_a_query_or_folder_narrows_it(versions):
     narrowed = compare_reply(*versions, 20_000, query="what changed about proxies?").text
 
     assert [quote.text for quote in quotes_in(narrowed)] == ["- Drop `proxies`."]
-    assert "Client.__init__" in narrowed
+    assert "`web.Client`" in narrowed
     assert "Match" not in narrowed
     assert compare_reply(*versions, 20_000, folder="go").paths == ("go/match.go",)
     assert compare_reply(*versions, 20_000, query="kafka").text.startswith("No relevant")
@@ -177,7 +177,9 @@ def test_names_that_an_earlier_release_did_not_record_are_not_claimed_as_new(ver
     def made_by(analyser, view):
         snapshot = copy(view.snapshot)
         snapshot.manifest = view.manifest.model_copy(update={"analyser": analyser})
-        return SnapshotView(snapshot)
+        earlier = SnapshotView(snapshot)
+        earlier.api = None
+        return earlier
 
     old, new = made_by(2, versions[0]), made_by(3, versions[1])
 
@@ -202,3 +204,13 @@ def test_a_module_that_another_file_reopens_has_neither_come_nor_gone():
 
     assert [d.name for d in changes.removed] == ["Web.Chunked", "Web.File"]
     assert changes_between(opened("lib/a.rb", "Kept"), old).added == changes.removed
+
+
+def test_docs_are_not_compared_where_one_version_lacks_its_manual(versions):
+    bare = copy(versions[1].snapshot)
+    bare.manifest = bare.manifest.model_copy(update={"manual_from": "none, since it has no tag"})
+
+    text = compare_reply(versions[0], SnapshotView(bare), 20_000).text
+
+    assert "Docs were not compared" in text
+    assert "## Docs sections" not in text

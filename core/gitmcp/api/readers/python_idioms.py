@@ -114,9 +114,8 @@ def serves_only_literals(function: Node, own: set[str]) -> bool:
     tables = {*own, *re.findall(r"(\w+) = [{(\[]", written)}
     looked_up = re.findall(rf"(\w+) = (\w+)\.get\({key}(?:, None)?\)", written)
     found = "|".join(each for each, table in looked_up if table in tables) or "(?!)"
-    guard = re.compile(
-        rf"""{key} (?:== ["']\w+["']|in [(\[{{][^()]*[)\]}}]|in (\w+))|(?:{found})(?: is not None)?"""
-    )
+    by_literal = rf"""{key} (?:== ["']\w+["']|in [(\[{{][^()]*[)\]}}]|in (\w+))"""
+    guard = re.compile(rf"{by_literal}|(?:{found})(?: is not None)?")
     for each in statements_in(body):
         indexed = re.search(rf"(\w+)\[{key}\]", text(each))
         if indexed and indexed[1] in tables and each.parent == body:
