@@ -1,0 +1,1 @@
+"""How right and how fast `check_code` and `gitmcp check` are."""
