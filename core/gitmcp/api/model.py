@@ -25,7 +25,6 @@ class SourceFile:
     language: str
     links: dict[str, str]
     model: "ApiModel"
-    module: str
 
 
 class ApiModel:
@@ -88,10 +87,11 @@ class ApiModel:
 
     def _load(self, language: str, name: str) -> Symbol:
         paths = self.index.modules[f"{language} {name}"]
-        parts = [self._file(path, language, name) for path in paths]
+        links = {k: v for path in paths for k, v in self.index.files[path].links.items()}
+        parts = [self._read_file(SourceFile(path, language, links, self)) for path in paths]
         if not parts:
             why = "other packages may add to its namespace" if language == "python" else _UNREAD
-            parts = [Symbol(Kind.MODULE, open=why, file=SourceFile("", language, {}, self, name))]
+            parts = [Symbol(Kind.MODULE, open=why, file=SourceFile("", language, {}, self))]
         module, *others = parts
         if language == "typescript" and paths and name != paths[0]:
             module = module.members[AMBIENT + name.removeprefix(f"{paths[0]} ")]
@@ -104,11 +104,8 @@ class ApiModel:
         module.name = name
         return module
 
-    def _file(self, path: str, language: str, module: str) -> Symbol:
-        row, file = (
-            self._row(path),
-            SourceFile(path, language, self.index.files[path].links, self, module),
-        )
+    def _read_file(self, file: SourceFile) -> Symbol:
+        row = self._row(file.path)
         top = _DECODER.decode(row) if row else Symbol(Kind.MODULE, 1, open=_UNREAD)
         pending = [top]
         for symbol in pending:

@@ -136,7 +136,9 @@ class Resolver:
         if symbol not in self._bases:
             self._bases[symbol] = [_CYCLE]
             found = [self._base(symbol, each) for each in symbol.bases]
-            if symbol.kind is Kind.MODULE and symbol.target:  # `export =`
+            if symbol.kind is Kind.MODULE and language_of(symbol) == "python":
+                found.reverse()  # The last star import wins.
+            elif symbol.kind is Kind.MODULE and symbol.target:  # `export =`
                 found.append(whole := self.shape(symbol.members["default"]))
                 found += [self.shape(whole.twin)] if whole.twin else []
             self._bases[symbol] = found
@@ -206,10 +208,12 @@ class Resolver:
         language, scope = language_of(asker), asker
         if language == "rust":
             return self._in_rust_module(name, asker, is_last=is_last)
+        receivers = (THIS, "self") if language == "python" else (THIS,)
         while scope:
-            if name == THIS and scope.kind in _TYPES:
+            if name in receivers and scope.kind in _TYPES:
                 return scope
-            found: Found | None = scope.members.get(f"~{name}")
+            is_rebound = language == "python" and name in scope.members
+            found: Found | None = None if is_rebound else scope.members.get(f"~{name}")
             if not found and scope.kind is Kind.MODULE:
                 found = self._find(scope, name, set(), asker)
                 if not scope.parent and isinstance(found, str):

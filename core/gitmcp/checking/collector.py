@@ -52,6 +52,7 @@ class Collector:
             except RecursionError:
                 self.uses.unparsed.append(self.uses.steps[-1].line if self.uses.steps else 1)
         for each in self._instances:
+            self.uses.declared += each.values
             for name, step in each.reads:
                 values = each.values.get(name, set())
                 step.of = next(iter(values)) if len(values) == 1 else NOTHING

@@ -167,7 +167,7 @@ class Evaluation:
 
     def _doubt(self, owner: Value, name: str) -> str:
         shape = owner.shape
-        if name in self._added:
+        if name in self._added or (not owner.is_exact and name in self._uses.declared):
             return "this code or a plugin may add it"
         if shape.kind is Kind.FUNCTION and (self._is_python or not shape.file.path.endswith("ts")):
             return "a function can be given any attribute"

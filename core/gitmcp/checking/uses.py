@@ -55,6 +55,8 @@ class Uses(Struct):
     steps: list[Step] = []
     added: list[str] = []
     """Members that the code itself adds to other things."""
+    declared: list[str] = []
+    """Members of its own classes, which may extend a library's."""
     unparsed: list[int] = []
     """The lines at which its syntax is wrong."""
     ignored: list[int] = []

@@ -8,7 +8,8 @@ from support.api_models import checked
 from support.snapshots import index_files
 
 LIBRARY = {
-    "kit/__init__.py": "from ._client import *\nfrom . import models\n__version__ = '1'\n",
+    "kit/__init__.py": "from ._client import *\nfrom . import models\n"
+    "from ._later import *\nfast = None\ndel fast\n__version__ = '1'\n",
     "kit/_client.py": """
 import functools, warnings
 from contextlib import contextmanager
@@ -64,6 +65,7 @@ class _Options(TypedDict):
     size: int
 def tuned(**options: Unpack[_Options]): ...
 """,
+    "kit/_later.py": "def plain(a, later=1): ...\n",
     "kit/models.py": """
 from dataclasses import dataclass, field
 @dataclass
@@ -90,6 +92,7 @@ from kit import Client as C, Clint  # broken Client
 from kit import escape  # broken kit.models.escape
 from kit.fast import anything  # unknown
 from . import local
+kit.fast.anything  # unknown
 kit.__version__, kit.__file__, m.Point, m.Alias, os.nothing, local.nothing
 kit.Response  # broken
 kit._client.Response
@@ -107,7 +110,8 @@ kit.Client(proxies=1)  # deprecated
 kit.Client(other=1)  # unknown
 kit.loose(a=1)  # unknown
 kit.wrapped(b=1)  # unknown
-kit.plain(b=1)  # broken
+kit.plain(later=1), kit._client.plain(a=1)
+kit._client.plain(b=1)  # broken
 Point3(x=1, z=2), Model(name="a")
 Point3(cache=1)  # broken
 Model(other=1)  # unknown
@@ -138,6 +142,7 @@ class Api(kit.Client):
         super().get(1, nothing=1)  # broken
     def __init__(self):
         self.inner = kit.Client()
+kit.get("u").request.inner  # unknown
 """,
     "variables that change": """
 import kit

@@ -83,8 +83,10 @@ class PythonReader:
                 self._bind(owner, field(node, "left").partition("[")[0], alias, is_branch)
             elif kind == "delete_statement":
                 for name in re.findall(r"[ ,(](\w+)(?![\w.\[])", text(node)):
-                    if name in owner.members:
+                    if name in owner.members and is_branch:
                         owner.members[name].access = Access.UNLISTED
+                    elif deleted := owner.members.pop(name, None):
+                        owner.members[f"~{name}"], deleted.access = deleted, Access.HIDDEN
             elif kind == "ERROR":
                 owner.open = UNPARSED
             elif kind in _BRANCHES and not field(node, "condition").startswith("__name__ =="):
@@ -298,7 +300,7 @@ class PythonReader:
             if name in listed and not name.startswith("_"):
                 member.access = Access.PUBLIC
             elif member.kind is Kind.ALIAS and not self._has_computed_exports:
-                member.access = Access.UNLISTED
+                member.access = max(member.access, Access.UNLISTED)
         if self._has_computed_exports:
             module.maybe, module.only = [*module.maybe, *listed - module.members.keys()], None
 
