@@ -25,6 +25,7 @@ from benchmarks import (
     vectors,
     version_questions,
 )
+from benchmarks.api import removals
 from benchmarks.report import Report
 from benchmarks.workspace import Workspace
 
@@ -41,6 +42,7 @@ SECTIONS = {
     "packages": packages.measure,
     "project": project_speed.measure,
     "versions": version_questions.measure,
+    "removals": removals.measure,
 }
 
 

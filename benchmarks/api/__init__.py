@@ -1,0 +1,1 @@
+"""The API model's claims of removal, judged by each language's own tools."""
