@@ -12,7 +12,7 @@ from gitmcp.api.model import ApiModel
 from gitmcp.api.resolver import Resolver, language_of
 from gitmcp.api.signature_changes import signature_changes
 from gitmcp.api.stored import ApiPackage, Entry
-from gitmcp.api.symbols import BUILT_IN, Access, Kind, Symbol, Trait, plain
+from gitmcp.api.symbols import BUILT_IN, Access, Kind, Symbol, Trait, Type, plain
 
 _MOST_PAIRS = 300_000
 _HAS_NO_MEMBERS = Kind.FUNCTION, Kind.BUILTIN, Kind.UNKNOWN
@@ -109,6 +109,9 @@ class Comparison:
             return
         self._seen.add((was, now, is_output))
         language = language_of(was)
+        if now.has(Trait.GENERATED) and not was.has(Trait.GENERATED):
+            self._note(Verdict.UNKNOWN, path, was, "a macro now declares it")
+            return
         if (
             language in _TYPES_BIND
             and was.type_text != now.type_text
@@ -168,10 +171,21 @@ class Comparison:
             self._note(verdict, path, after, said, before.text, after.text)
         for name, message in notes.deprecated:
             self._note(Verdict.DEPRECATED, f"{path}({name}=…)", after, message)
-        for one, other in zip(first.parameters, second.parameters, strict=False):
-            if one.type and other.type and one.name == other.name:
-                types = resolver.resolve(one.type, before), resolver.resolve(other.type, after)
-                self._queue(f"{path}({one.name})", *map(resolver.shape, types))
+        for place, one in enumerate(first.parameters):
+            # Any overload may still take a key.
+            others = [
+                resolver.shape(resolver.resolve(each.type, owner))
+                for signature, owner in new.signatures
+                for each in signature.parameters[place : place + 1]
+            ]
+            if one.type and one.name in [
+                each.name for each in second.parameters[place : place + 1]
+            ]:
+                shapes: list[Type] = [*dict.fromkeys(others)]
+                taken = others[0] if len(shapes) == 1 else Symbol(Kind.UNION, bases=shapes)
+                self._queue(
+                    f"{path}({one.name})", resolver.shape(resolver.resolve(one.type, before)), taken
+                )
 
     def _members(self, pair: _Pair) -> None:
         path, old, new, is_output = pair

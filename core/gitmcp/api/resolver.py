@@ -1,9 +1,9 @@
 """Following names through imports, re-exports and inheritance."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
+from gitmcp.api.impl_blocks import Extensions, extensions_in
 from gitmcp.api.model import ApiModel, SourceFile
 from gitmcp.api.standard_library import is_standard, standard_symbol
 from gitmcp.api.symbols import (
@@ -45,7 +45,7 @@ class Resolver:
         self._bases: dict[Symbol, list[Symbol]] = {}
         self._lineages: dict[Symbol, list[Symbol]] = {}
         self._offered: dict[Symbol, dict[str, Symbol]] = {}
-        self._extensions: dict[ApiModel, dict[Symbol, list[Symbol]]] = {}
+        self._extensions: dict[ApiModel, Extensions] = {}
 
     def real(self, symbol: Symbol) -> Symbol:
         """What an alias stands for."""
@@ -107,9 +107,8 @@ class Resolver:
         """As a caller from outside would find it."""
         found = self._find(owner, key, set(), None)
         if found == "" and owner.file:
-            name, loose = plain(key), owner.file.model.loose.get(language_of(owner), ())
-            is_module = owner.kind is Kind.MODULE and language_of(owner) == "python"
-            if (f":{name}" if is_module else name.rstrip("!")) in loose:
+            name, loose = plain(key), owner.file.model.loose.get(language_of(owner))
+            if loose and not loose.isdisjoint(_loose_forms(owner, name.rstrip("!"))):
                 return "other code of the library may add it"
         return found
 
@@ -121,9 +120,9 @@ class Resolver:
         seen, pending = {owner}, [owner]
         for each in pending:
             for key in (*each.members, *self._submodules(each)):
-                if key in offered or (
-                    key in each.members and each.members[key].access is Access.HIDDEN
-                ):
+                own = each.members.get(key)
+                # In Rust, the look-up would go on to a namesake in another namespace.
+                if key in offered or (own and own.access and language_of(each) != "python"):
                     continue
                 found = self._find(owner, key, set(), None)
                 if isinstance(found, Symbol) and _is_offered(owner, key, found):
@@ -143,7 +142,9 @@ class Resolver:
                 found += [self.shape(whole.twin)] if whole.twin else []
             self._bases[symbol] = found
         if language_of(symbol) == "rust" and (symbol.kind in _TYPES or not symbol.parent):
-            return self._bases[symbol] + self._extended(symbol.file.model).get(symbol, [])
+            extended = self._extended(symbol.file.model)
+            blanket = extended.get(None, []) if symbol.kind in (Kind.CLASS, Kind.ENUM) else []
+            return self._bases[symbol] + extended.get(symbol, []) + blanket
         return self._bases[symbol]
 
     def lineage(self, symbol: Symbol, depth: int = 0) -> list[Symbol]:
@@ -301,26 +302,13 @@ class Resolver:
         own: Symbol | None = package.file.model.module("python", dotted)
         return self.module(package.file, dotted) if package.open else own
 
-    def _extended(self, model: ApiModel) -> dict[Symbol, list[Symbol]]:
-        """Rust's `impl` blocks by their type, and exported macros by their crate."""
+    def _extended(self, model: ApiModel) -> Extensions:
         if model not in self._extensions:
-            self._extensions[model] = defaultdict(list)
-            found: dict[Symbol, list[Symbol]] = defaultdict(list)
-            for symbol in _within(list(model.modules("rust"))):
-                if symbol.kind is Kind.EXTENSION:
-                    found[self.real(self.resolve(symbol.target, symbol))].append(symbol)
-                elif symbol.has(Trait.GLOBAL) and (root := self.module(symbol.file, "crate")):
-                    found[root].append(
-                        Symbol(Kind.EXTENSION, members={symbol.name: symbol}, file=symbol.file)
-                    )
-            self._extensions[model] = found
+            self._extensions[model] = {}  # While they are found, types have only their own members.
+            self._extensions[model] = extensions_in(
+                model, lambda name, scope: self.real(self.resolve(name, scope))
+            )
         return self._extensions[model]
-
-
-def _within(modules: list[Symbol]) -> Iterator[Symbol]:
-    for module in modules:
-        yield from module.members.values()
-        modules += [each for each in module.members.values() if each.kind is Kind.MODULE]
 
 
 def _keys(key: str, language: str) -> tuple[str, ...]:
@@ -340,6 +328,13 @@ def _hands_on(owner: Symbol, base: Symbol, name: str) -> bool:
             else not re.match(r"_(?!_)", name) or bool(base.open)
         )
     return name != "default" or bool(owner.target)
+
+
+def _loose_forms(owner: Symbol, name: str) -> list[str]:
+    """A colon marks what is assigned to a Python module, or to an object in JavaScript."""
+    if language_of(owner) == "python":
+        return [f":{name}" if owner.kind is Kind.MODULE else name]
+    return [name, f":{name}"] if owner.file.path.endswith(("js", "jsx")) else [name]
 
 
 def _graver(one: str, other: str) -> str:

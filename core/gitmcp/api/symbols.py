@@ -54,6 +54,8 @@ class Trait(IntFlag):
     """As a decorator, it changes neither parameters nor members."""
     GLOBAL = 128
     """It is named from its crate's root."""
+    GENERATED = 256
+    """A macro seems to declare it."""
 
 
 class Passing(IntEnum):
@@ -126,7 +128,7 @@ class Symbol(Struct, omit_defaults=True, eq=False):
     """The value that shares a type's name."""
     signatures: list[Signature] = []
     decorators: list[str] = []
-    """With a metaclass, these may change what the source shows."""
+    """What may change it from how it is written: decorators, a metaclass, macros or a trait."""
     text: str = ""
     """Its declaration, on one line."""
     type_text: str = ""

@@ -49,11 +49,17 @@ class TypeScriptLinker:
         for subpath, targets in about.get("exports", {}).items():
             if "*" in subpath or subpath.endswith("/"):
                 package.is_closed = False
+                # `"./*": "./*"` lets every file be imported, and offers none.
+                is_offered = not any(each.endswith("*") for each in targets)
                 for part, path in self._matches(folder, targets):
-                    package.entries.setdefault(name + subpath[1:].replace("*", part), Entry(path))
+                    package.entries.setdefault(
+                        name + subpath[1:].replace("*", part), Entry(path, is_public=is_offered)
+                    )
             elif targets or subpath == ".":
                 guesses = [f"{subpath}/index", f"src/{subpath}"]
-                if path := self._entry(folder, targets, guesses):
+                # Without `types`, TypeScript also looks for this file.
+                implied = ["index.d.ts"] * (bool(targets) and not about.get("is_closed"))
+                if path := self._entry(folder, targets + implied, guesses):
                     package.entries[name + subpath[1:]] = Entry(path)
                 elif subpath != "." or package.is_closed:
                     is_code = any(map(language_of, targets))
@@ -129,6 +135,8 @@ class TypeScriptLinker:
                     seen.add(found)
 
     def _imported(self, path: str, spec: str) -> str:
+        if spec in self._tree.read[path].declares:
+            return f"{path} {spec}"
         if spec.startswith("."):
             return self._file(joined(posixpath.dirname(path), spec))
         folder = next((each for each in folders_above(path) if each in self._manifests), "")

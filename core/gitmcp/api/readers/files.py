@@ -17,7 +17,7 @@ from gitmcp.parsing.formats import suffix_of
 from gitmcp.parsing.grammars import GRAMMARS
 from gitmcp.text.lines import Lines
 
-_NEVER_BUILT = re.compile(r"(?m)^// ?(?:go:|\+)build (?:ignore|tools)\b")
+_NEVER_BUILT = re.compile(r"(?m)^// ?(?:go:|\+)build (?:ignore|tools|gofuzz)\b")
 
 
 def file_api(path: str, parsed: ParsedFile) -> str:

@@ -22,6 +22,18 @@ from gitmcp.parsing.languages.nodes import child_of
 _IMPORT = re.compile(r'([\w.]+)? *"([^"]+)"')
 _PREDECLARED = re.compile(r"u?int\d*|uintptr|float\d+|complex\d+|string|bool|byte|rune|any")
 _SYNONYMS = {"interface{}": "any", "uint8": "byte", "int32": "rune"}
+_STANDARD = {
+    "error": "Error",
+    "fmt.Stringer": "String",
+    "io.Closer": "Close",
+    "io.Reader": "Read",
+    "io.Writer": "Write",
+    "http.Handler": "ServeHTTP",
+    "context.Context": "Deadline Done Err Value",
+    "sync.Mutex": "Lock TryLock Unlock",
+    "sync.RWMutex": "Lock RLock RLocker RUnlock TryLock TryRLock Unlock",
+}
+"""The types of the standard library that are often embedded, with their methods."""
 _NOTE = re.compile(r"(?m)^\W*Deprecated:(.*(?:\n// *\S.*)*)")
 
 
@@ -136,6 +148,9 @@ class GoReader:
         return Symbol(Kind.FUNCTION, line(node), signatures=[signature], text=shown)
 
     def _named(self, node: Node) -> Type:
+        if methods := _STANDARD.get(text(node).lstrip("*")):
+            members = {name: Symbol(Kind.BUILTIN, 0, Access.UNLISTED) for name in methods.split()}
+            return Symbol(Kind.INTERFACE, members=members)
         found = re.fullmatch(r"\*?(?:(\w+)\.)?(\w+)(\[.*\])?", text(node), re.DOTALL)
         if not found or found[2] == "map" or _PREDECLARED.fullmatch(found[2]):
             return Symbol(Kind.CLASS) if node.type != "type_identifier" or found else builtin_type()

@@ -25,6 +25,7 @@ _VALUES = {"const_item", "static_item", "associated_type"}
 _WRAPS_ITEMS = re.compile(r"cfg\w*|\w+_cfg|feature|pin_project|if_\w+")
 _MAKES_NAMES = {"paste", "include", "concat_idents", "include_proto", "item"}
 _DECLARED = re.compile(r"\b(?:fn|struct|enum|type|const|static|trait|mod) +(\w+)|\bpub (\w+):")
+_PUBLIC_ITEM = re.compile(r"\s*pub (?:const |async |unsafe )*(fn|struct|enum|trait) +(\w+)")
 _TEST_ONLY = re.compile(r"#\[cfg\((?:all\()?(?:test|doctest)\b|#\[test\]")
 _DERIVES_METHODS = re.compile(r"derive\([^)]*(?:Builder|Getters|Setters|\bnew\b|Is\w+|Enum\w+)")
 _PATH = re.compile(r"(?:::)?((?:\w+::)*\w+)(?:<.*)?", re.DOTALL)
@@ -102,6 +103,9 @@ class RustReader:
         elif node.type == "macro_definition":
             self.loose.update("".join(each) for each in _DECLARED.findall(_code(node)))
             symbol.text, name = f"macro_rules! {name}", f"{name}!"
+            symbol.decorators = sorted(set(re.findall(r"\b\w+!", _code(node))))
+            if len(children(node)) == 2 and not re.search(r"\bimpl\b[^;{(]*\{", _code(node)):
+                symbol.members = dict(_generated(node))
             symbol.traits = Trait.GLOBAL.value * ("macro_export" in attributes)
         elif node.type in _VALUES:
             symbol.type_text = _type_text(field(node, "type"))
@@ -117,16 +121,23 @@ class RustReader:
         if _TEST_ONLY.search(attributes):
             return
         extension = Symbol(Kind.EXTENSION, line(node), Access.HIDDEN)
-        extension.target = _named(field(node, "type"))
+        written = field(node, "type")
+        is_blanket = re.search(rf"[<,]\s*{re.escape(written)}\b", field(node, "type_parameters"))
+        extension.target = None if is_blanket else _named(written)
         self._items(node.child_by_field_name("body"), extension, "", depth + 1)
         if trait := field(node, "trait"):
             # They can be called, but what the trait offers is compared under the trait.
-            extension.bases = [_named(trait)] if re.match(r"[\w:]*Deref\b", trait) else []
+            if re.match(r"[\w:]*Deref\b", trait):
+                target = re.search(r"\btype Target = ([^;]*)", text(node))
+                extension.bases = [_named(target[1] if target else "")]
+            extension.decorators = [each for each in [_named(trait)] if isinstance(each, str)]
             for member in extension.members.values():
                 member.access = Access.UNLISTED
+            if is_blanket:  # Its bounds decide which types have them.
+                extension.members, extension.bases, extension.open = {}, [], ""
         for member in extension.members.values():
             _marked(member, attributes)
-        if extension.members or extension.maybe or extension.open:
+        if extension.members or extension.decorators or extension.open:
             owner.members[f"~impl {line(node)} {len(owner.members)}"] = extension
 
     def _macro(self, node: Node, owner: Symbol, folder: str, depth: int) -> None:
@@ -141,8 +152,23 @@ class RustReader:
             owner.open = "a macro declares some of it"
         names = set(re.findall(r"[^\W\d]\w*", _code(node)))
         owner.maybe = sorted(names.union(owner.maybe))
+        if owner.kind is Kind.EXTENSION:
+            owner.decorators.append(f"{name}!")
+        elif owner.kind is Kind.INTERFACE:
+            owner.open = "a macro declares some of it"
+        for key, symbol in _generated(node) if owner.kind is Kind.MODULE else ():
+            if symbol.kind is Kind.CLASS:
+                _add(owner, key, symbol)
         if re.search(r"\bimpl\b", _code(node)):
             self.loose.update("".join(each) for each in _DECLARED.findall(_code(node)))
+
+
+def _generated(macro: Node) -> Iterator[tuple[str, Symbol]]:
+    """The public items that stand in a macro's definition or arguments."""
+    for number, written in enumerate(text(macro).split("\n"), line(macro)):
+        if found := _PUBLIC_ITEM.match(written):
+            kind, why = Kind.FUNCTION if found[1] == "fn" else Kind.CLASS, "a macro declares it"
+            yield found[2], Symbol(kind, number, traits=Trait.GENERATED.value, open=why)
 
 
 def _code(node: Node) -> str:
@@ -170,7 +196,8 @@ def _marked(symbol: Symbol, attributes: str) -> Symbol:
     ):
         said = re.search(r'(?:note *=|^ *=) *"(.*?)(?<!\\)"', note[1], re.DOTALL)
         symbol.deprecated = flat(said[1].replace("\\\n", "")) if said else DEPRECATED
-    if "#[doc(hidden)]" in attributes:
+    # What is hidden because it is deprecated was public, and is still called.
+    if "#[doc(hidden)]" in attributes and not note:
         symbol.access = max(symbol.access, Access.UNLISTED)
     if "non_exhaustive" in attributes:
         symbol.traits |= Trait.SEALED.value

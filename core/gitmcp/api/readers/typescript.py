@@ -21,6 +21,7 @@ _NEWER_SYNTAX = re.compile(
 _EXPORTED = re.compile(r"(?:module\.)?exports(?:\.([\w$]+))?")
 _REEXPORT = re.compile(r"""[\w.]*__export(?:Star)?\(require\(["']([^"':]+)["']\)""")
 _DEFINED = re.compile(r"""Object\.defineProperty\(exports, *["']([\w$]+)""")
+_SETS_MEMBERS = re.compile(r"Object\.(assign|definePropert\w+)\(this\b|\bthis\[|new Proxy")
 _STORE = re.compile(r"(?<!\bthis)(?<!\bexports)\.([A-Za-z_$][\w$]*) *=(?![=>])")
 
 
@@ -43,7 +44,9 @@ class TypeScriptReader:
         self._exports_seen = 0
         self.module = Symbol(Kind.MODULE, 1)
         self.imports = set(_IMPORT.findall(self._source))
-        self.loose = set(_STORE.findall(self._source) if self._is_script else ())
+        self.loose = {
+            f":{name}" for name in (_STORE.findall(self._source) if self._is_script else ())
+        }
         self.declares: list[str] = []
 
     def read(self) -> Symbol:
@@ -102,6 +105,8 @@ class TypeScriptReader:
                     return [name]
             case kind if kind in _CLASSES:
                 symbol = types.class_of(node)
+                if self._is_script and _SETS_MEMBERS.search(text(body)):
+                    symbol.open = "it sets members by computed names"
             case "interface_declaration":
                 symbol = types.declared(Kind.INTERFACE, node)
                 extended = children(child_of(node, "extends_type_clause"))

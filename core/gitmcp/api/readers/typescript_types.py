@@ -191,8 +191,6 @@ def class_of(node: Node) -> Symbol:
     written = text(body)
     for name in re.findall(r"\bthis\.([\w$]+) *=(?!=)", written):
         symbol.members.setdefault(name, Symbol(Kind.VALUE, symbol.line, Access.UNLISTED))
-    if re.search(r"Object\.(assign|definePropert\w+)\(this\b|\bthis\[|new Proxy", written):
-        symbol.open = "it sets members by computed names"
     return symbol
 
 
@@ -212,7 +210,9 @@ def add_members(owner: Symbol, body: Node | None) -> None:
         elif kind == "index_signature":
             owner.open = "it has an index signature or a mapped type"
         elif key.type == "computed_property_name":
-            owner.open = owner.open or ("" if "Symbol" in name else "it has computed members")
+            # In a type, such a key is a symbol, which no name can reach.
+            is_symbol = "Symbol" in name or body is None or body.type != "object"
+            owner.open = owner.open or ("" if is_symbol else "it has computed members")
         elif member := _member(node, owner):
             modifier = text(child_of(node, "accessibility_modifier"))
             is_private = modifier == "private" or name.startswith(("_", "#", "~"))
