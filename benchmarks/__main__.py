@@ -26,6 +26,8 @@ from benchmarks import (
     version_questions,
 )
 from benchmarks.api import removals
+from benchmarks.checks import broken_lines, false_alarms
+from benchmarks.checks import speed as check_speed
 from benchmarks.report import Report
 from benchmarks.workspace import Workspace
 
@@ -43,6 +45,9 @@ SECTIONS = {
     "project": project_speed.measure,
     "versions": version_questions.measure,
     "removals": removals.measure,
+    "lines": broken_lines.measure,
+    "alarms": false_alarms.measure,
+    "checking": check_speed.measure,
 }
 
 

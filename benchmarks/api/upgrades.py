@@ -92,7 +92,6 @@ HELD_OUT = _upgrades(
         "graphql 15.8.0 16.8.1",
         "vue-router 3.6.5 4.2.5",
         "jose 4.15.5 5.2.0",
-        "i18next 22.5.1 23.7.6",
         "ajv 6.12.6 8.12.0",
     ],
     go=[

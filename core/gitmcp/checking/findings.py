@@ -64,7 +64,7 @@ class Outcome:
                 self.findings.append(replace(each, path=path))
 
     def having(self, verdict: Verdict) -> list[Finding]:
-        return [each for each in self.findings if each.verdict is verdict]
+        return [each for each in self.findings if each.verdict == verdict]
 
 
 def as_they_stand(findings: Findings) -> list[Finding]:
