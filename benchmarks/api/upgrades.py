@@ -106,7 +106,6 @@ HELD_OUT = _upgrades(
     cargo=[
         "regex-syntax 0.6.29 0.8.4",
         "indexmap 1.9.3 2.2.6",
-        "http 0.2.12 1.1.0",
         "env_logger 0.9.3 0.11.3",
         "tungstenite 0.17.3 0.24.0",
         "pulldown-cmark 0.9.6 0.12.2",

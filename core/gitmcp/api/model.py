@@ -9,7 +9,7 @@ from functools import cached_property
 import msgspec
 
 from gitmcp.api.stored import INDEX_PATH, ApiIndex, Entry, page_path
-from gitmcp.api.symbols import Access, Kind, Symbol, plain
+from gitmcp.api.symbols import MAKES_NAMES, Access, Kind, Symbol, plain
 
 AMBIENT = "~module "
 """Begins the key of a TypeScript module that a file declares by name."""
@@ -97,6 +97,8 @@ class ApiModel:
             module = module.members[AMBIENT + name.removeprefix(f"{paths[0]} ")]
             module.access = Access.PUBLIC
         for other in others:
+            if other.open == MAKES_NAMES and paths[0].endswith(".pyi"):
+                other.open = ""
             module.absorb(other)
             module.only = module.only if other.only is None else [*(module.only or ()), *other.only]
             for member in other.members.values():

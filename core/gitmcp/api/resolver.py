@@ -18,6 +18,7 @@ from gitmcp.api.symbols import (
     plain,
     unknown,
 )
+from gitmcp.text.fencing import inline
 
 Found = Symbol | str
 """A member, or else why it may exist all the same. The text is empty if it surely does not."""
@@ -72,7 +73,10 @@ class Resolver:
         elif language_of(scope) == "python" and spec not in scope.file.links and is_standard(spec):
             return standard_symbol(spec, dotted) or builtin()
         else:
-            found = self.module(scope.file, spec) or f"it comes from `{spec}`, which was not read"
+            found = (
+                self.module(scope.file, spec)
+                or f"it comes from {inline(spec, 60)}, which was not read"
+            )
         for number, step in enumerate(steps, 1):
             if isinstance(found, str):
                 break
@@ -88,7 +92,7 @@ class Resolver:
             key = f"{step}::" if language_of(scope) == "rust" and number < len(steps) else step
             found = self._find(self.shape(found), key, set(), scope)
         if isinstance(found, str):
-            return unknown(found or f"`{plain(reference)}` cannot be found")
+            return unknown(found or f"{inline(reference, 60)} cannot be found")
         return found
 
     def module(self, file: SourceFile, spec: str) -> Symbol | None:
@@ -162,6 +166,8 @@ class Resolver:
         for reference in symbol.decorators:
             found = self.real(self.resolve(reference, symbol))
             if found.kind is Kind.CLASS:
+                if (call := found.members.get("__call__")) and call.has(Trait.TRANSPARENT):
+                    continue
                 own = [each for each in self.lineage(found) if each.name not in ("type", "ABCMeta")]
                 is_plain = not any(
                     e.open or any(map(_ADDS_TO_CLASSES.fullmatch, e.members)) for e in own
@@ -169,7 +175,7 @@ class Resolver:
             else:
                 is_plain = found.has(Trait.TRANSPARENT)
             if not is_plain:
-                return f"`{reference}` may change it"
+                return f"{inline(reference, 60)} may change it"
         return ""
 
     def _once(
@@ -246,7 +252,9 @@ class Resolver:
                 return found
         elif name == "super" and scope.parent:
             return scope.parent  # type: ignore[no-any-return]
-        return self.module(scope.file, name) or f"it comes from `{name}`, which was not read"
+        return (
+            self.module(scope.file, name) or f"it comes from {inline(name, 60)}, which was not read"
+        )
 
     def _find(self, owner: Symbol, key: str, seen: set[Symbol], asker: Symbol | None) -> Found:
         """`asker` is the library's own symbol that names it, which also sees what is hidden."""

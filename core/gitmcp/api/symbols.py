@@ -72,6 +72,8 @@ THIS = "this"
 """The reference to the type on which a method is called."""
 BUILT_IN = "it is partly a type of the language"
 """Why a union such as `string | Options` is open. It does not make more options."""
+MAKES_NAMES = "its module makes names as it runs"
+"""Why a module is open, unless a stub lists them."""
 
 
 class Parameter(Struct, omit_defaults=True):

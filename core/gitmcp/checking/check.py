@@ -33,15 +33,8 @@ class Check:
                 made = Libraries(key[0], loaded, self.upgraded if is_new else self.pinned)
                 shared[key] = made, Resolver(made.for_libraries)
             libraries, resolver = shared[key]
-            # Where the old version had it, the code's own assignment does not excuse its loss.
-            own = (
-                ()
-                if self.upgraded
-                else added
-                if uses.language == "python"
-                else added | added_by_plugins
-            )
-            return Evaluation(uses, resolver, libraries, own).findings()
+            own = added if uses.language == "python" else added | added_by_plugins
+            return Evaluation(uses, resolver, libraries, None if self.upgraded else own).findings()
 
         for path, uses in self.files.items():
             before = evaluated(path, uses, is_new=False)

@@ -26,6 +26,7 @@ class Instance:
     """What a class's methods assign to `self` or `this`, and the steps that read it."""
 
     base: int = NOTHING
+    subclass: int = NOTHING
     values: dict[str, set[int]] = field(default_factory=dict)
     reads: list[tuple[str, Step]] = field(default_factory=list)
 
@@ -53,9 +54,14 @@ class Collector:
                 self.uses.unparsed.append(self.uses.steps[-1].line if self.uses.steps else 1)
         for each in self._instances:
             self.uses.declared += each.values
+            if each.subclass != NOTHING:
+                self.uses.steps[each.subclass].keywords = [Keyword(name, 0) for name in each.values]
             for name, step in each.reads:
-                values = each.values.get(name, set())
-                step.of = next(iter(values)) if len(values) == 1 else NOTHING
+                if name not in each.values and each.subclass != NOTHING:
+                    self.uses.steps.append(Step(Op.INSTANCE, each.subclass))
+                    step.op, step.of, step.name = Op.MEMBER, len(self.uses.steps) - 1, name[:200]
+                elif len(values := each.values.get(name, set())) == 1:
+                    [step.of] = values
         return self.uses
 
     def visit(self, node: Node | None) -> int:
@@ -118,10 +124,11 @@ class Collector:
         self._later.append((Scope(outer or self.scope), self.instance, self.is_guarded, work))
 
     @contextmanager
-    def within_class(self, base: int) -> Iterator[None]:
-        outer, self.instance = self.instance, Instance(base)
+    def within_class(self, base: int, node: Node) -> Iterator[int]:
+        """Yields the step for the class itself."""
+        outer, self.instance = self.instance, Instance(base, self.step(Op.SUBCLASS, base, node))
         self._instances.append(self.instance)
-        yield
+        yield self.instance.subclass
         self.instance = outer
 
     @contextmanager

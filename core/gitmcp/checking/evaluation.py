@@ -35,13 +35,18 @@ class Value:
     receiver: "Value | None" = None
     declared: Symbol | None = None
     """What its name means as a type."""
+    own: frozenset[str] | None = None
+    """For the caller's own subclass of it, the members that the caller declares."""
 
 
 class Evaluation:
-    """`added` are members that the caller's own code gives to things."""
+    """`added` are members that the caller's own code gives to things.
+
+    They are None for an upgrade, where nothing excuses the loss of what the old version had.
+    """
 
     def __init__(
-        self, uses: Uses, resolver: Resolver, libraries: Libraries, added: Collection[str] = ()
+        self, uses: Uses, resolver: Resolver, libraries: Libraries, added: Collection[str] | None
     ) -> None:
         self._uses, self._resolver, self._libraries = uses, resolver, libraries
         self._added, self._is_python = added, uses.language == "python"
@@ -80,8 +85,15 @@ class Evaluation:
             return self._entered(given)
         if given.wrapper or given.shape.kind is Kind.BUILTIN:
             return None
+        if step.op is Op.SUBCLASS:
+            own = (given.own or frozenset()) | {each.name for each in step.keywords}
+            return (
+                replace(given, own=own)
+                if given.shape.kind is Kind.CLASS and not given.is_instance
+                else None
+            )
         if step.op is Op.INSTANCE:
-            instance = Value(given.declared or given.shape, given.path, True, False)
+            instance = Value(given.declared or given.shape, given.path, True, False, own=given.own)
             self._keys(number, step.keywords, [instance.shape], given.path, "")
             return instance
         if step.op is Op.CALL:
@@ -126,6 +138,8 @@ class Evaluation:
 
     def _member(self, number: int, step: Step, owner: Value, name: str) -> Value | None:
         resolver, shape, path = self._resolver, owner.shape, f"{owner.path}.{name}"
+        if name in (owner.own or ()):
+            return None
         found: Found = resolver.member(shape, name)
         if isinstance(found, Symbol):
             real = resolver.real(found)
@@ -144,6 +158,8 @@ class Evaluation:
             return owner  # Under interop, a CommonJS module is its own default.
         if self._is_universal(owner, name):
             return None
+        if owner.own is not None and self._added is not None:
+            return None  # A mixin, or a subclass in another file, may have it.
         why = found or self._doubt(owner, name)
         suggestion, cited = "", shape
         if not why and self._may_search():
@@ -167,7 +183,7 @@ class Evaluation:
 
     def _doubt(self, owner: Value, name: str) -> str:
         shape = owner.shape
-        if name in self._added or (not owner.is_exact and name in self._uses.declared):
+        if name in (self._added or ()) or (not owner.is_exact and name in self._uses.declared):
             return "this code or a plugin may add it"
         if shape.kind is Kind.FUNCTION and (self._is_python or not shape.file.path.endswith("ts")):
             return "a function can be given any attribute"
@@ -202,6 +218,8 @@ class Evaluation:
         return callee_of(self._resolver, value.shape, is_instance=value.is_instance)
 
     def _call(self, number: int, step: Step, function: Value) -> Value | None:
+        if function.own is not None:  # Its constructor and fields are the caller's own.
+            return None if function.is_instance else replace(function, is_instance=True)
         callee = self._callee(function)
         if self._is_python:
             for keyword in step.keywords:
@@ -221,13 +239,15 @@ class Evaluation:
 
     def _result(self, function: Value, callee: Callee) -> Value | None:
         resolver, signatures = self._resolver, callee.signatures
+        # Overloads are written for callers, whatever decorates the function behind them.
+        is_overloaded = len(function.shape.signatures) > 1
         if signatures and all(each.returns == THIS for each, _ in signatures) and function.receiver:
             return replace(function.receiver, is_instance=True, wrapper=signatures[0][0].wrapper)
         typed = [each for each in signatures if each[0].returns] or signatures
         shapes = list(
             dict.fromkeys(resolver.shape(resolver.resolve(s.returns, at)) for s, at in typed)
         )
-        if not shapes or (callee.open and self._is_python):
+        if not shapes or (callee.open and self._is_python and not is_overloaded):
             shapes = [Symbol(Kind.UNKNOWN, open="its type is not declared")]
         if all(each.kind is Kind.BUILTIN for each in shapes):
             return None
@@ -266,7 +286,7 @@ class Evaluation:
             names = (
                 p.name for s, _ in callee.signatures for p in s.parameters if s.keyword(p.name)
             )
-            suggestion = "" if found else nearest(name, names)
+            suggestion = "" if found else nearest(name, set(names))
             self._missing(number, name, keyword.line, path, found, cited, "keyword", suggestion)
 
     def _types_at(self, callee: Callee, position: int) -> list[Symbol]:
@@ -308,7 +328,9 @@ class Evaluation:
                 continue
             why = next((str(each) for each in answers if each and each != BUILT_IN), "")
             names = {name for each in types for name in resolver.members(each)}
-            why = why or ("this code or a plugin may add it" if key.name in self._added else "")
+            why = why or (
+                "this code or a plugin may add it" if key.name in (self._added or ()) else ""
+            )
             why = why or ("" if names else "its type lists no keys")
             self._missing(
                 number,
@@ -390,11 +412,16 @@ class Evaluation:
         suggestion: str,
     ) -> None:
         if not why and (self._uses.steps[number].is_guarded or line in self._uses.ignored):
-            why = "it is absent, but the code allows for that"
+            why = "the code allows for that"
         if why:
-            finding = Finding(line, path, Verdict.UNKNOWN, f"Cannot tell: {why}.", cited)
+            absent = "the source does not declare it, but " * bool(
+                cited.file and cited.kind is not Kind.UNKNOWN
+            )
+            finding = Finding(line, path, Verdict.UNKNOWN, f"Cannot tell: {absent}{why}.", cited)
         else:
             hint = f" Did you mean {inline(suggestion, 100)}?" * bool(suggestion)
+            if what == "name" and "." in suggestion:
+                hint = f" There is one at {inline(suggestion, 100)}."
             message = f"{cited.file.model.label} has no such {what}.{hint}"
             finding = Finding(line, path, Verdict.BROKEN, message, cited, suggestion)
         self._findings[number, key] = finding

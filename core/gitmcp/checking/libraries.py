@@ -14,6 +14,8 @@ None for the project's own module."""
 
 FREE = "?"
 """Begins a name that a snippet uses without importing it."""
+_CUSTOMARY = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot", "sa": "sqlalchemy"}
+_CUSTOMARY |= {"nx": "networkx", "pl": "polars", "sns": "seaborn", "tf": "tensorflow"}
 _NODE = re.compile(
     r"(assert|async_hooks|buffer|child_process|cluster|console|constants|crypto|dgram|dns|domain"
     r"|diagnostics_channel|events|fs|http[2s]?|inspector|module|net|os|path|perf_hooks|process"
@@ -88,6 +90,8 @@ class Libraries:
     def _free(self, language: str, name: str) -> Symbol | None:
         """A module, or what the one package that was named exports, as zod does `z`."""
         for model in self._pinned:
+            if found := model.imported(language, _CUSTOMARY.get(name, "")):
+                return found
             roots = (model.imported(language, each.name) for each in model.index.packages)
             exports = (root.members.get(name) for root in roots if root and language != "python")
             if found := model.imported(language, name) or next(filter(None, exports), None):

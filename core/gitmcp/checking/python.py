@@ -92,6 +92,8 @@ class PythonCollector(Collector):
             self._assign(node.child_by_field_name("left"), value)
         else:  # A placeholder, which hides an outer name but has no members to use.
             self.scope.values.setdefault(field(node, "left"), NOTHING)
+            if self.instance and field(node, "left").startswith("self."):
+                self.instance.values.setdefault(field(node, "left").removeprefix("self."), set())
             self.uses.added += re.findall(r"(?<!^self)\.(\w+)$", field(node, "left"))
         return value
 
@@ -197,13 +199,15 @@ class PythonCollector(Collector):
         given = children(node.child_by_field_name("superclasses"))
         bases = [self.visit(each) for each in given]
         outer, outer_class = self.scope, self._class_scope
-        with self.within_class(bases[0] if len(bases) == 1 else NOTHING):
+        with self.within_class(bases[0] if len(bases) == 1 else NOTHING, node) as subclass:
             self.scope = self._class_scope = Scope(outer)
             self.visit(node.child_by_field_name("body"))
             for name, value in self.scope.values.items():
                 self.store(name, value)
         self.scope, self._class_scope = outer, outer_class
-        self.bind(field(node, "name"))
+        # A decorator may put anything in its place.
+        is_decorated = node.parent is not None and node.parent.type == "decorated_definition"
+        self.bind(field(node, "name"), NOTHING if is_decorated else subclass)
 
     def _inner(self, node: Node) -> int:
         return [NOTHING, *map(self.visit, children(node))][-1]

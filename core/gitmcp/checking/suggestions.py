@@ -1,6 +1,8 @@
 """The right spelling of a name that a version does not have."""
 
-from collections.abc import Iterable
+import math
+import re
+from collections.abc import Collection
 from difflib import get_close_matches
 from itertools import islice
 
@@ -10,16 +12,24 @@ from gitmcp.api.symbols import Access, Kind, Symbol
 _MODULES_SEARCHED = 40
 
 
-def nearest(name: str, names: Iterable[str], cutoff: float = 0.66) -> str:
-    """Without regard to case, and else one that holds the name or is held in it."""
-    by_lower = {each.lower(): each for each in names}
+def nearest(name: str, names: Collection[str]) -> str:
+    """One that is nearly the same, or that begins as it does. A wrong guess is worse than none."""
     lower = name.lower()
-    holding = (
-        each
-        for each in by_lower
-        if min(len(each), len(lower)) > 3 and (each in lower or lower in each)
-    )
-    found = get_close_matches(lower, by_lower, 1, cutoff) or sorted(holding, key=len)
+    # A capitalised word is a class or a component, for which a function is no stand-in.
+    is_class = re.fullmatch(r"[A-Z][a-z]{3,}", name)
+    fitting = (n for n in names if n[:1].lower() == lower[:1] and not (is_class and n[0].islower()))
+    by_lower = {
+        each.lower(): each for each in sorted(fitting, key=lambda each: each[:1] == name[:1])
+    }
+
+    def begins_alike(other: str) -> bool:
+        shared = max(3, math.ceil(0.8 * min(len(other), len(lower))))
+        return other[:shared] == lower[:shared]
+
+    found = get_close_matches(lower, by_lower, 1, 0.8)
+    found += filter(begins_alike, get_close_matches(lower, by_lower, 5, 0.6))
+    if not found and "_" in name:  # As `allow_redirects` for `follow_redirects`.
+        return "".join(get_close_matches(name, names, 1, 0.8))
     return by_lower[found[0]] if found else ""
 
 

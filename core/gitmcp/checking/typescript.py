@@ -202,10 +202,13 @@ class TypeScriptCollector(Collector):
     on_function_type = on_method_signature = on_function_signature = on_function_declaration
 
     def on_class_declaration(self, node: Node) -> None:
-        self.bind(field(node, "name"))
         clauses = children(child_of(node, "class_heritage"))
         bases = [self.visit(each.child_by_field_name("value") or each) for each in clauses]
-        with self.within_class(bases[0] if bases else NOTHING):
+        with self.within_class(bases[0] if bases else NOTHING, node) as subclass:
+            self.bind(field(node, "name"), subclass)
+            for each in children(node.child_by_field_name("body")):
+                if "method" in each.type:
+                    self.store(field(each, "name"), NOTHING)
             self.visit_all(
                 [each for each in children(node) if each.type in ("class_body", "decorator")]
             )

@@ -20,6 +20,8 @@ class Op(StrEnum):
     CALL = "call"
     INSTANCE = "instance"
     """A value that is annotated with it."""
+    SUBCLASS = "subclass"
+    """A class that extends it. The step's keywords are the members that it declares."""
     AWAIT = "await"
     ENTER = "with"
     SAME = "same"

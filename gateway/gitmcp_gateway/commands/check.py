@@ -79,7 +79,7 @@ def _outcome(
     changes = {"host": "127.0.0.1", "first_answer_wait": settings.index_timeout, "model": "none"}
     settings = settings.model_copy(update=changes)
     with closing(Terminal()) as terminal:
-        terminal.install(logging.WARNING)
+        terminal.install(logging.ERROR)
         controller = create_controller(settings, terminal.show_progress, CollectorRegistry())
         controller.project = root
         with closing(controller.backend.store):

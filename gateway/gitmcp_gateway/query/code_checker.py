@@ -19,7 +19,7 @@ from gitmcp.errors import GitMcpError, InvalidInput, SnapshotMissing, StillIndex
 from gitmcp.indexing.parser_sandbox import ParserSandbox
 from gitmcp.projects.dependency import Dependency
 from gitmcp.sources.packages.locked import LockedProject
-from gitmcp.sources.packages.names import Written
+from gitmcp.sources.packages.names import Written, types_package
 from gitmcp.text.fencing import inline
 from gitmcp_gateway.caller import Caller
 from gitmcp_gateway.endpoints import Target
@@ -117,6 +117,9 @@ class CodeChecker:
         if self._project is None:
             return []
         found = self._project.matching(Written("pypi" if language == "python" else "npm", name, ""))
+        if not found and language != "python":  # Some have types and no code.
+            package = "/".join(name.split("/")[: 1 + name.startswith("@")])
+            found = self._project.matching(Written("npm", types_package(package), ""))
         if found or language != "python":
             by_name: dict[str, Dependency] = {}
             for each in sorted(found, key=lambda each: (-_nearness(each, folder), not each.direct)):

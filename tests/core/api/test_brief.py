@@ -28,6 +28,7 @@ NEW = (
     | crate("web-extra", "0.3.0", "", "# 0.3.0\n\n- **breaking:** A sibling's.\n")
     | {
         "docs/migration.md": "# Migration from 0.7\n\n## Paths\n\nWrite `{id}`.\n",
+        **{f"docs/blog/post-{n}.md": f"# Post {n}\n" for n in range(9)},
         "docs/database.md": "# Database\n\n## Running a migration\n\nRun it.\n",
     }
 )

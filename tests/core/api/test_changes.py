@@ -59,6 +59,11 @@ GETS_A_PET = {
         }
     }
 }
+EXPORTS = {
+    ".": {"import": "./dist/index.js", "require": "./index.cjs"},
+    "./types/*": "./types/*.d.ts",
+    "./types/own/*": None,
+}
 PET = {"type": "object", "properties": {"name": {}, "tag": {}}}
 LAZY = (
     "_NAMES = {'Old': 'a'}\ndef __getattr__(name):\n    if name in _NAMES:\n"
@@ -173,6 +178,29 @@ CASES = {
         script("export const a = 1"),
         script("export * from 'other'"),
         {"Cannot tell": {"kit.a"}},
+    ),
+    "entry points behind a CommonJS stub, and those taken back": (
+        script("export const a = 1\nexport const b = 1")
+        | {"package.json": json.dumps({"name": "kit", "exports": EXPORTS})}
+        | {"index.d.cts": "export = 1", "types/own/x.d.ts": "export type X = 1"},
+        {"src/index.ts": "export const a = 1", "types/own/x.d.ts": "export {}"},
+        {"Removed": {"kit.b"}},
+    ),
+    "Rust methods that a macro writes, or a trait gives": (
+        rust(
+            "macro_rules! m { () => {\npub fn a() {}\npub fn b() {}\n} }\npub struct S;\n"
+            "impl S { m!(); pub fn c() {} }"
+        ),
+        rust(
+            "macro_rules! m { () => {\npub fn a() {}\n} }\npub struct S;\nimpl S { m!(); }\n"
+            "trait T { fn c() {} }\nimpl<A> T for A {}"
+        ),
+        {"Removed": {"web::S::b"}, "Cannot tell": {"web::S::c"}},
+    ),
+    "a Python table that only explains a removal": (
+        python("class Old: ..."),
+        python("GONE = {'Old': 1}\ndef __getattr__(n):\n    if n in GONE:\n        raise Oops\n"),
+        {"Removed": {"kit.Old"}, "Added": {"kit.GONE"}},
     ),
     "CommonJS exports": (
         {

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from gitmcp.checking.suggestions import nearest
 from support.api_models import checked
 from support.snapshots import index_files
 
@@ -21,8 +22,14 @@ __all__ += ["wrapped", "plain", "loose", "make", "tuned"]
 def keeps(function):
     @functools.wraps(function)
     def inner(*args, **kwargs):
+        print(len(kwargs))
         return function(*args, **kwargs)
     return inner
+class Note:
+    def __init__(self, text): ...
+    def __call__(self, function):
+        function.__doc__ = ""
+        return function
 
 class Response:
     def __init__(self):
@@ -56,7 +63,8 @@ class Odd(Foreign): ...
 class Failure(ValueError): ...
 @wrap
 def wrapped(a): ...
-@keeps
+@keeps  # A comment.
+@Note("a")
 def plain(a): ...
 def loose(**options): ...
 def make():
@@ -143,6 +151,12 @@ class Api(kit.Client):
     def __init__(self):
         self.inner = kit.Client()
 kit.get("u").request.inner  # unknown
+class Mine(kit.Client):
+    def close(self):
+        self.old()  # deprecated
+        self.from_a_mixin, self.get("u").status
+Mine(anything=1).close(anything=1)
+Mine().get("u", nothing=1)  # broken
 """,
     "variables that change": """
 import kit
@@ -257,3 +271,19 @@ def test_an_upgrade_names_only_lines_that_worked_before(tmp_path):
     assert [(calls[f.line - 2], f.verdict) for f in found] == [
         (each, "broken") for each in ("get(1, 5)", "get(1, cert=1)", "put(1)")
     ]
+
+
+@pytest.mark.parametrize(
+    ("written", "names", "meant"),
+    [
+        ("proxies", "proxy mounts", "proxy"),
+        ("NaN", "nan", "nan"),
+        ("allow_redirects", "follow_redirects", "follow_redirects"),
+        ("relation", "Relationship relationship", "relationship"),
+        ("Redirect", "redirect", ""),
+        ("int", "rint", ""),
+        ("Int64Index", "Int64Dtype", ""),
+    ],
+)
+def test_only_a_likely_spelling_is_suggested(written, names, meant):
+    assert nearest(written, names.split()) == meant

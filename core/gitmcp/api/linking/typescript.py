@@ -64,6 +64,12 @@ class TypeScriptLinker:
                 elif subpath != "." or package.is_closed:
                     is_code = any(map(language_of, targets))
                     package.entries[name + subpath[1:]] = Entry("", is_public=is_code)
+        for subpath, targets in about.get("exports", {}).items():
+            if "*" in subpath and not targets:  # `null` takes paths back.
+                withdrawn = name + subpath[1:].partition("*")[0]
+                package.entries = {
+                    k: e for k, e in package.entries.items() if not k.startswith(withdrawn)
+                }
         prefix = f"{folder}/" if folder else ""
         for path in self._paths if self._tree.is_package else ():
             for declared in self._tree.read[path].declares if path in self._tree.read else ():
@@ -80,17 +86,18 @@ class TypeScriptLinker:
 
     def _entry(self, folder: str, targets: list[str], guesses: list[str]) -> str:
         written = [joined("", target) for target in targets]
-        sources = [
-            f"{root}{_BUILT.sub('', target)}"
-            for target in written * (not self._tree.is_package)
-            for root in ("src/", "source/", "lib/", "")
+        roots = () if self._tree.is_package else ("src/", "source/", "lib/", "")
+        places = [
+            place
+            for target in written
+            for place in (target, *(root + _BUILT.sub("", target) for root in roots))
         ]
         fallbacks = guesses if not targets or not self._tree.is_package else []
         is_code = not targets or any(
             language_of(t) or "." not in posixpath.basename(t) for t in written
         )
         for suffixes in (_TYPED, _UNTYPED) * is_code:
-            for candidate in (*written, *sources, *fallbacks):
+            for candidate in (*places, *fallbacks):
                 if found := self._file(joined(folder, candidate), suffixes):
                     return found
         return ""

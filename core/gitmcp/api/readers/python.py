@@ -7,7 +7,18 @@ from tree_sitter import Node
 from gitmcp.api.readers import python_idioms as idioms
 from gitmcp.api.readers.python_types import DOTTED, annotated, signature_of
 from gitmcp.api.readers.syntax import UNPARSED, children, field, flat, line, text
-from gitmcp.api.symbols import THIS, Access, Kind, Passing, Symbol, Trait, Type, builtin, unknown
+from gitmcp.api.symbols import (
+    MAKES_NAMES,
+    THIS,
+    Access,
+    Kind,
+    Passing,
+    Symbol,
+    Trait,
+    Type,
+    builtin,
+    unknown,
+)
 
 _BRANCHES = {"if_statement", "elif_clause", "else_clause", "try_statement", "except_clause"}
 _BRANCHES |= {"finally_clause", "with_statement", "for_statement", "while_statement", "block"}
@@ -33,7 +44,6 @@ _COPIES = {"__setstate__", "__getstate__", "__copy__", "__deepcopy__", "__setatt
 """Methods that set only attributes which were set somewhere else first."""
 _STORE = re.compile(rb"\.(\w+)(?= *[=:,][^=])")
 _SETATTR = re.compile(r"""setattr(?:__)?\([^,()]+, *["'](\w+)["']""")
-_QUOTED_NAME = re.compile(r"""["']([^\W\d]\w*)["']""")
 _COMMENT = re.compile(r"#[^\n\"']*\n")
 _CONSTRUCTORS = "__init__", "__new__"
 
@@ -146,13 +156,13 @@ class PythonReader:
             symbol.open = UNPARSED
         if not is_method and name == "__getattr__":
             self._lazy = node
-        elif not is_method and idioms.is_transparent(node):
+        elif (not is_method or name == "__call__") and idioms.is_transparent(node):
             symbol.traits |= Trait.TRANSPARENT.value
         return symbol
 
     def _decorate(self, symbol: Symbol, decorators: list[Node]) -> list[str]:
         """Returns the last part of each one's name."""
-        dotted = [text(each)[1:].partition("(")[0].strip() for each in decorators]
+        dotted = [re.split("[(#]", text(each)[1:])[0].strip() for each in decorators]
         names = [each.rpartition(".")[2] for each in dotted]
         known = _HARMLESS | _RECORDS
         symbol.decorators = [d for d, n in zip(dotted, names, strict=True) if n not in known]
@@ -183,7 +193,7 @@ class PythonReader:
         if "__getattr__" in symbol.members or "__getattribute__" in symbol.members:
             symbol.open = "it has `__getattr__`"
         slots = re.search(r"__slots__[^=\n]*= *[(\[{][^)\]}]*", written)
-        for name in _QUOTED_NAME.findall(slots[0]) if slots else ():
+        for name in idioms.QUOTED_NAME.findall(slots[0]) if slots else ():
             symbol.members.setdefault(name, Symbol(Kind.VALUE, line(node), Access.UNLISTED))
         mentioned = set(re.findall(r"\b(?:self|cls)\.([^\W_]\w*)", written))
         symbol.maybe = sorted(mentioned - symbol.members.keys())
@@ -223,7 +233,7 @@ class PythonReader:
         written = _COMMENT.sub("\n", text(node) + "\n")
         rest = re.sub(r"""^__all__(: [^=]+|\.extend|\.append)?|["']\w+["']|#.*""", "", written)
         self._has_computed_exports |= bool(re.search(r"\w", rest))
-        self.module.only = [*(self.module.only or ()), *_QUOTED_NAME.findall(written)]
+        self.module.only = [*(self.module.only or ()), *idioms.QUOTED_NAME.findall(written)]
 
     def _import(self, node: Node, owner: Symbol, is_branch: bool) -> None:
         source = "".join(field(node, "module_name").split())
@@ -283,13 +293,14 @@ class PythonReader:
     def _dynamic_names(self) -> None:
         module, source = self.module, self._source
         own = module.members.keys() - self._imported
-        if self._lazy and idioms.serves_only_literals(self._lazy, own):
-            module.maybe = sorted(set(_QUOTED_NAME.findall(source)) - module.members.keys())
+        served = idioms.lazy_names(self._lazy, self._root, own) if self._lazy else None
+        if served is not None:
+            module.maybe = sorted(served - module.members.keys())
             source = source.replace(text(self._lazy), "")
         elif "__getattr__" in module.members:
             module.open = "its module has `__getattr__`"
         if _SETS_GLOBALS.search(source):
-            module.open = module.open or "its module makes names as it runs"
+            module.open = module.open or MAKES_NAMES
 
     def _exports(self) -> None:
         module = self.module

@@ -8,13 +8,14 @@ from tree_sitter import Node
 from gitmcp.api.readers.syntax import DEPRECATED, children, field, flat, text
 from gitmcp.api.symbols import Signature
 
+QUOTED_NAME = re.compile(r"""["']([^\W\d]\w*)["']""")
 _WARNS = re.compile(r"[\w.]*warn\w*\(.*(Deprecat|RemovedIn|FutureWarning)", re.DOTALL)
 _DEPRECATES = re.compile(r"(?!.*(arg|param|option|keyword|alias|renam|attr|key|pos)).*deprecat")
 _STRING = re.compile(r""""((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'""")
 _IS_GIVEN = re.compile(r"(\w+)(?: (?:is not|!=) [\w.]+)?")
-_NOTE = r"(?m)^ {{{}}}\.\. (?:version-)?deprecated::(.*(?:\n {{{},}}\S.*)*)"
+_NOTE = r"(?m)^ {{{}}}\.\. (?:version-)?deprecated::(.*\n?(?:\n {{{},}}\S.*)*)"
 _HANDS_BACK = re.compile(r"return (\w+|(\w+\.)?(cast|update_wrapper|wraps)\(.*\))", re.DOTALL)
-_ALTERS = re.compile(r"setattr|\.(?!__)\w+ = |__(init|new|signature|getattr)__|__dict__")
+_ALTERS = re.compile(r"setattr|(?<!self)\.(?!_)\w+ = |__(init|new|getattr)__|__dict__")
 _BLOCKS = {"block", "if_statement", "elif_clause", "else_clause", "try_statement", "except_clause"}
 _BLOCKS |= {"finally_clause", "with_statement", "for_statement", "while_statement"}
 _BLOCKS |= {"match_statement", "case_clause", "decorated_definition"}
@@ -78,7 +79,7 @@ def is_transparent(function: Node) -> bool:
     if body is None or body.end_byte - body.start_byte > 8000:
         return False
     written = text(body)
-    first = re.match(r"\(\s*(\w+)", field(function, "parameters"))
+    first = re.match(r"\(\s*(?:self\b[^,]*,\s*)?(\w+)", field(function, "parameters"))
     if "def " not in written and not (first and f"return {first[1]}" in written):
         return False
     return not _ALTERS.search(written) and _returns_a_function(function, depth=0)
@@ -90,7 +91,10 @@ def _returns_a_function(function: Node, depth: int) -> bool:
         return False
     if depth and (keywords := re.search(r"\*\*(\w+)", parameters)):
         is_plain = re.match(r"\(\s*((self|cls)\b[^,]*,\s*)?\*", parameters)
-        return bool(is_plain) and not re.search(rf"(?<!\*\*)\b{keywords[1]}\b", text(body))
+        name, written = keywords[1], text(body)
+        changes = rf"\b{name}(\.(pop|update|setdefault|clear)|(\[[^\]]*\])? *=[^=])|del {name}\b"
+        # It may read them, if it hands on the very ones that it got.
+        return bool(is_plain) and f"**{name}" in written and not re.search(changes, written)
     statements = list(statements_in(body))
     inner = [each for each in statements if each.type == "function_definition"]
     names = {*re.findall(r"\w+", parameters), *(field(each, "name") for each in inner)}
@@ -104,33 +108,44 @@ def _returns_a_function(function: Node, depth: int) -> bool:
     )
 
 
-def serves_only_literals(function: Node, own: set[str]) -> bool:
-    """Whether a module's `__getattr__` answers only for names that the module spells out."""
+def lazy_names(function: Node, module: Node, own: set[str]) -> set[str] | None:
+    """The names that a module's `__getattr__` may serve, if the module spells them all out."""
     name = re.match(r"\(\s*(\w+)", field(function, "parameters"))
     body = function.child_by_field_name("body")
     if not (name and body):
-        return False
+        return None
     written, key = text(body), name[1]
     tables = {*own, *re.findall(r"(\w+) = [{(\[]", written)}
-    looked_up = re.findall(rf"(\w+) = (\w+)\.get\({key}(?:, None)?\)", written)
-    found = "|".join(each for each, table in looked_up if table in tables) or "(?!)"
-    by_literal = rf"""{key} (?:== ["']\w+["']|in [(\[{{][^()]*[)\]}}]|in (\w+))"""
-    guard = re.compile(rf"{by_literal}|(?:{found})(?: is not None)?")
+    looked_up = dict(re.findall(rf"(\w+) = (\w+)\.get\({key}(?:, None)?\)", written))
+    guard = re.compile(
+        rf"""{key} (?:== ["']\w+["']|in [(\[{{][^()]*[)\]}}]|in (\w+))|(\w+)(?: is not None)?"""
+    )
+    spelt: list[str] = []
     for each in statements_in(body):
         indexed = re.search(rf"(\w+)\[{key}\]", text(each))
-        if indexed and indexed[1] in tables and each.parent == body:
-            return True  # It raises for any other name.
-        is_free = each.type == "return_statement" and not (indexed and indexed[1] in tables)
-        if is_free and not _is_guarded(each, body, guard, tables):
-            return False
-    return True
+        table = indexed[1] if indexed and indexed[1] in tables else ""
+        if table and (each.parent == body or each.type == "return_statement"):
+            spelt.append(table)
+            if each.parent == body:  # It raises for any other name.
+                break
+        elif each.type == "return_statement":
+            for found in filter(None, map(guard.fullmatch, _conditions(each, body))):
+                table = found[1] or looked_up.get(found[2], found[2] and "?")
+                if not table or table in tables:
+                    spelt.append(table or found[0])
+                    break
+            else:
+                return None
+    used = tables.intersection(spelt)
+    statements = map(text, (*statements_in(module), *statements_in(body))) if used else ()
+    spelt += [each for each in statements if re.split(r"\W", each, maxsplit=1)[0] in used]
+    # A table that is computed, or filled from another, may hold any name of the file.
+    is_computed = any(re.search(r"\bfor\b|\*\*|\.update\(|= [\w.]+(\(|$)", each) for each in spelt)
+    return set(QUOTED_NAME.findall(text(module) if is_computed else " ".join(spelt)))
 
 
-def _is_guarded(node: Node, body: Node, guard: re.Pattern[str], tables: set[str]) -> bool:
+def _conditions(node: Node, body: Node) -> Iterator[str]:
     while (parent := node.parent) and node != body:
         if node == parent.child_by_field_name("consequence"):
-            found = guard.fullmatch(field(parent, "condition"))
-            if found and (not found[1] or found[1] in tables):
-                return True
+            yield field(parent, "condition")
         node = parent
-    return False

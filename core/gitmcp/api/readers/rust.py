@@ -286,6 +286,8 @@ def _signature(node: Node) -> Signature:
         elif each.type == "parameter":
             parameters.append(Parameter(name, text=_type_text(field(each, "type"))))
     modifiers = text(child_of(node, "function_modifiers"))
-    result = f"{receiver} -> {_type_text(field(node, 'return_type'))}"
-    result = f"unsafe {result}" if "unsafe" in modifiers else result
-    return Signature(parameters, None, result, "await" * ("async" in modifiers))
+    returned = _type_text(field(node, "return_type"))
+    future = re.fullmatch(r"impl Future<Output = (.*)>( \+ \w+)*", returned)
+    result = f"{'unsafe ' * ('unsafe' in modifiers)}{receiver} -> "
+    result += (future[1] if future else returned).removesuffix("()")
+    return Signature(parameters, None, result, "await" * bool(future or "async" in modifiers))

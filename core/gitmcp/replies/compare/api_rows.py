@@ -59,7 +59,7 @@ class ApiRows:
         if is_top and language_of(symbol) != "helm" and (paths := self._elsewhere.get(name)):
             return f"the name is now at {inline(min(paths, key=len), 120)}"
         siblings = self._added.get(owner, {})
-        like = nearest(name, siblings, cutoff=0.75) if len(siblings) < 2000 else ""
+        like = nearest(name, siblings) if len(siblings) < 2000 else ""
         return f"perhaps replaced by {inline(siblings[like], 120)}" if like else ""
 
 

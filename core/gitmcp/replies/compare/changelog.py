@@ -17,9 +17,10 @@ _KNOWN_LINES_BRIDGED = 4
 _LONGEST = 900
 _ITEM = re.compile(r"\s{0,3}([-*+]|\d+\.)\s|#")
 _RELEASE = re.compile(r"([#=]+ *(\w+ )?)?\[?(version |release )?v?\d+\.\d+", re.IGNORECASE)
+_POST = re.compile(r"(^|/)(blog|_posts)/")
 _HEADING = re.compile(r"#|\*\*[^\n*]*\*\*:?\s*\Z|[^\n]*\n[-=~^]{3}|\w[\w ]{0,40}:\s*\Z")
 _ONLY_HEADINGS = re.compile(r"(?:\s*+(?:#[^\n]*+|[^\n]++\n[-=~^]{3,}+))*+\s*+")
-_BREAKING_HEADING = re.compile(r"(?i)(?<!non-)\bbreaking|incompatib|\bremov|\bmajor changes")
+_BREAKING_HEADING = re.compile(r"(?i)(?<!non-)\bbreak|incompatib|\bremov|\bmajor changes")
 _BREAKING = re.compile(
     r"(?i)(?<!non-)\bbreaking\b|backwards?[- ]incompatib|^\W*\w+(\([^()]*\))?!:"
     r"|^\W*(remove[ds]?|drop(ped)?|renamed?)\b|\b(been|is|are|was|were|now) (removed|renamed)\b"
@@ -46,9 +47,13 @@ def changelog_parts(
         old, new, before, after = new, old, after, before
     known = set(before.changelogs.values())
     paths = [path for path, digest in after.changelogs.items() if digest not in known]
+    # A post that was only edited announces nothing new.
+    paths = [path for path in paths if not (_POST.search(path) and path in before.changelogs)]
     breaking = Part("Changelog entries that may break callers", 0.14, [])
     others = Part("Changelog passages" + " undone" * is_undone, 0.08, [])
-    for path in sorted(paths, key=lambda path: (path.count("/"), path))[:_FILES_READ]:
+    for path in sorted(paths, key=lambda path: (bool(_POST.search(path)), path.count("/"), path))[
+        :_FILES_READ
+    ]:
         lines = Lines(new.snapshot.read(path) or "")
         entries = [
             entry._replace(breaks=entry.breaks and not is_undone)
@@ -60,6 +65,8 @@ def changelog_parts(
                 span = start + 1, start + 1 + text.count("\n")
                 quote = cited(new, path, span, text, "" if _RELEASE.match(text) else release)
                 (breaking if breaks else others).rows.append(Row(path, *quote))
+    # What its authors mark as a break goes before what only reads like one.
+    breaking.rows.sort(key=lambda row: not re.search(r"(?i)\bbreak|incompatib|!:", row.text))
     return breaking, others
 
 
@@ -69,6 +76,7 @@ def _new_entries(lines: Lines, old: SnapshotView, path: str) -> Iterator[_Entry]
         {line.strip() for line in (earlier or "").split("\n")},
         _numbers(old.manifest.ref),
     )
+    said: set[str] = set()
     for first, end in _fresh_runs(lines, known):
         release, under_breaking = "", False
         for start, stop in _pieces(lines, first, end):
@@ -82,6 +90,10 @@ def _new_entries(lines: Lines, old: SnapshotView, path: str) -> Iterator[_Entry]
             if is_heading:
                 under_breaking = bool(_BREAKING_HEADING.search(opening))
             breaks = under_breaking or (not is_heading and bool(_BREAKING.search(text)))
+            if breaks and not is_heading:
+                if text.strip() in said:  # A release repeats its candidates' entries.
+                    continue
+                said.add(text.strip())
             yield _Entry(start, stop, release, breaks)
 
 

@@ -15,9 +15,10 @@ from gitmcp.text.lines import Lines
 _GUIDE = re.compile(
     r"(?i)(?<![a-z])(migrat(e|ing|ion)|upgrad(e|ing)|breaking[-_ ]changes|porting)(?![a-z])"
 )
-_VERSIONED = re.compile(r"(?i)\d|guide|breaking|^\W*(migrat|upgrad)\w+\W*$")
+_VERSIONED = re.compile(r"(?i)\d|guide|^\W*(migrat|upgrad)\w+\W*$")
 """A page on database migrations or protocol upgrades seldom has these."""
-_GUIDES_NAMED, _SECTIONS_NAMED, _QUOTED = 3, 12, 900
+_TAKES_AWAY = re.compile(r"(?i)remov|break|drop|renam")
+_GUIDES_NAMED, _SECTIONS_NAMED, _SECTIONS_QUOTED, _QUOTED = 3, 12, 8, 900
 
 
 def section_rows(before: Inventory, after: Inventory, wanted: Filter) -> Iterator[Row]:
@@ -41,7 +42,7 @@ def section_rows(before: Inventory, after: Inventory, wanted: Filter) -> Iterato
 def guide_rows(
     view: SnapshotView, before: Inventory, after: Inventory, wanted: Filter | None
 ) -> list[Row]:
-    """Each guide with its new sections, and then the start of the first."""
+    """Each guide with its new sections, and then the start of each section."""
     known, guides = {each.digest for each in before.sections}, defaultdict(list)
     for section in after.sections:
         if section.digest not in known and (title := _guide_title(section.path, section.title)):
@@ -70,14 +71,16 @@ def guide_rows(
             listing = f", with {listed(names, _SECTIONS_NAMED, 70)}" * bool(names)
             place = inline(f"{path}:{spans[0][0].line}", 160)
             rows.append(Row(path, f"- {place} {inline(title, 100)}{listing}"))
-            quotes += [_start_of(view, lines, *span) for span in spans[:3]]
-    return rows + quotes[:3]
+            spans.sort(key=lambda span: not _TAKES_AWAY.search(span[0].title.rpartition(" > ")[2]))
+            quotes += [_start_of(view, lines, *span) for span in spans[:_SECTIONS_QUOTED]]
+    return rows + quotes[:_SECTIONS_QUOTED]
 
 
 def _guide_title(path: str, trail: str) -> str:
     headings = trail.split(" > ")
     name = path.rpartition(".")[0].rpartition("/")[2]
-    if _GUIDE.search(name) and _VERSIONED.search(f"{name}") and _GUIDE.search(headings[0] or name):
+    is_named = _GUIDE.search(name) and (_VERSIONED.search(name) or "breaking" in name.lower())
+    if is_named and _GUIDE.search(headings[0] or name):
         return headings[0] or name
     return next((each for each in headings if _GUIDE.search(each) and _VERSIONED.search(each)), "")
 
