@@ -51,9 +51,7 @@ def changelog_parts(
     paths = [path for path in paths if not (_POST.search(path) and path in before.changelogs)]
     breaking = Part("Changelog entries that may break callers", 0.14, [])
     others = Part("Changelog passages" + " undone" * is_undone, 0.08, [])
-    for path in sorted(paths, key=lambda path: (bool(_POST.search(path)), path.count("/"), path))[
-        :_FILES_READ
-    ]:
+    for path in sorted(paths, key=_rank)[:_FILES_READ]:
         lines = Lines(new.snapshot.read(path) or "")
         entries = [
             entry._replace(breaks=entry.breaks and not is_undone)
@@ -68,6 +66,11 @@ def changelog_parts(
     # What its authors mark as a break goes before what only reads like one.
     breaking.rows.sort(key=lambda row: not re.search(r"(?i)\bbreak|incompatib|!:", row.text))
     return breaking, others
+
+
+def _rank(path: str) -> tuple[bool, bool, int, str]:
+    is_named = re.search(r"(?i)(^|/)(change|history|news|release)[^/]*$", path)
+    return not is_named, bool(_POST.search(path)), path.count("/"), path
 
 
 def _new_entries(lines: Lines, old: SnapshotView, path: str) -> Iterator[_Entry]:
