@@ -9,7 +9,6 @@ from gitmcp.control import packages
 from gitmcp.errors import GitMcpError, InvalidInput
 from gitmcp.indexing.task import owner_of
 from gitmcp.projects.dependency import Dependency
-from gitmcp.projects.folder import read_folder
 from gitmcp.replies.navigation.dependencies import NO_DEPENDENCIES
 from gitmcp.resources.common import DEFAULT_TENANT
 from gitmcp.resources.package import Package
@@ -17,6 +16,7 @@ from gitmcp.resources.repo import PublishedSnapshot
 from gitmcp.resources.tenant import TenantSpec
 from gitmcp.settings import Settings
 from gitmcp.sources.credentials import Anonymous
+from gitmcp.sources.local_project.folder import read_folder
 from gitmcp.sources.packages.access import DIRECT, Access
 from gitmcp.sources.packages.locked import LockedProject
 from gitmcp.sources.packages.source import INSTALLED

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gitmcp.projects.dependency import Dependencies
-from gitmcp.projects.folder import Stamps, stamp_of
 from gitmcp.resources.common import DEFAULT_TENANT
+from gitmcp.sources.local_project.folder import Stamps, stamp_of
 from gitmcp.sources.packages.locked import LockedProject
 from gitmcp.sources.packages.names import parse_package
 from gitmcp_gateway.standalone.controller import StandaloneController
@@ -25,7 +25,7 @@ _MOST_IN_THE_BACKGROUND = 500
 def read_in_child(folder: Path) -> tuple[Dependencies, Stamps]:
     """A stranger may have written the lock files, so their parsers get a process and a deadline."""
     # -P keeps the working folder, which may be the project, off the import path.
-    command = sys.executable, "-P", "-m", "gitmcp.projects.folder", str(folder)
+    command = sys.executable, "-P", "-m", "gitmcp.sources.local_project.folder", str(folder)
     try:
         done = subprocess.run(
             command,

@@ -1,6 +1,6 @@
 import pytest
 
-from gitmcp.projects.folder import read_folder, stamp_of
+from gitmcp.sources.local_project.folder import read_folder, stamp_of
 from support.projects import in_node_modules, in_venv, npm_lock
 from support.repos import Link, Repo, write_files
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from gitmcp.errors import InvalidInput
-from gitmcp.projects.folder import read_folder
+from gitmcp.sources.local_project.folder import read_folder
 from gitmcp.sources.packages.locked import LockedProject
 from gitmcp.sources.packages.names import parse_package
 from support.projects import in_node_modules, in_venv

@@ -9,8 +9,8 @@ from pathlib import Path
 from gitmcp.projects.dependency import Dependencies
 from gitmcp.projects.files import MAX_BYTES, ProjectFiles, is_outside
 from gitmcp.projects.installed import Installations
-from gitmcp.projects.layout import layout_of
 from gitmcp.projects.reader import ARCHIVE, OUTSIDE, read_project
+from gitmcp.sources.local_project.layout import layout_of
 
 Stamps = dict[str, list[int]]
 """The files and folders that a reading depends on, each with what tells that it has changed."""
