@@ -218,8 +218,10 @@ class LibraryArguments(Arguments):
 
 
 @cache
-def schema_of(arguments: type[Arguments]) -> dict[str, Any]:
+def schema_of(arguments: type[Arguments], undescribed: tuple[str, ...] = ()) -> dict[str, Any]:
     full = arguments.model_json_schema()
+    for name in undescribed:
+        full["properties"].get(name, {}).pop("description", None)
     return _plain(full, full.get("$defs", {}))
 
 

@@ -14,7 +14,8 @@ from gitmcp_gateway.observability.recorder import CallRecord, CallRecorder
 from gitmcp_gateway.query.service import QueryService
 from gitmcp_gateway.request_context import RequestContext
 from gitmcp_gateway.tools.arguments import MIN_TOKENS, UrlArguments, schema_of
-from gitmcp_gateway.tools.base import Call
+from gitmcp_gateway.tools.base import Call, Tool
+from gitmcp_gateway.tools.repo_tools import SEARCH_DOCS
 from gitmcp_gateway.tools.result import ToolResult, UnknownTool
 from gitmcp_gateway.tools.toolsets import tools_of
 
@@ -34,14 +35,20 @@ def describe_tools(endpoint: Endpoint) -> list[dict[str, Any]]:
     target = endpoint.target
     # Three descriptions hold the name, so a very long one is left out to keep the list short.
     name = target.repository if target and len(target.repository) <= 80 else "this repository"
+    tools = [tool for tool in tools_of(endpoint).values() if tool.listed]
+
+    def schema(tool: Tool) -> dict[str, Any]:
+        # The generic tools have more arguments, so only their docs search explains the shared ones.
+        is_brief = target is None and tool.kind != SEARCH_DOCS.kind
+        return schema_of(tool.arguments, ("ref", "path") if is_brief else ())
+
     return [
         {
             "name": tool.name,
             "description": tool.description.replace("{repository}", name),
-            "input_schema": schema_of(tool.arguments),
+            "input_schema": schema(tool),
         }
-        for tool in tools_of(endpoint).values()
-        if tool.listed
+        for tool in tools
     ]
 
 

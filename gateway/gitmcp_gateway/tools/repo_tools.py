@@ -257,7 +257,7 @@ SEARCH_CODE = Tool(
 READ_FILE = Tool("read_file", "Read a file, or list a folder.", ReadArguments, read, "read_file")
 COMPARE = Tool(
     "compare_versions",
-    "What an upgrade changes: migration guide, removed and changed APIs, and the changelog.",
+    "An upgrade's migration guide, breaks and changelog.",
     CompareArguments,
     compare,
     "compare_versions",

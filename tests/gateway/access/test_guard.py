@@ -57,6 +57,7 @@ OUTSIDERS = {
     "out of scope": "narrow",
 }
 ARGUMENTS = {"query": "combination", "from_ref": "v1", "library": "strongbox", "path": "README.md"}
+ARGUMENTS["code"] = "from marmalade import combinations"
 
 
 @dataclass

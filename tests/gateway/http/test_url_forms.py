@@ -23,7 +23,7 @@ CALLED = [
     *("acme.HOST/guide/v2", "HOST/mrdoob/three.js", "HOST/docs"),
 ]
 """One of each kind of endpoint."""
-ADDED = ("read_file", "compare_versions")
+ADDED = ("read_file", "compare_versions", "check_code")
 FILES = {"README.md": "# Widget\n\nThe widget turns.\n", "widget.py": "def turn():\n    return 1\n"}
 PACKAGES = {
     "packages/core/README.md": "# Core\n\nThe core turns.\n",

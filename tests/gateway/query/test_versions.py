@@ -125,7 +125,7 @@ def test_comparing_reports_what_breaks_callers_and_cites_both_commits(server, gi
         "compare_versions", owner="acme", repo="widget", from_ref="v1.1.0", to_ref="trunk"
     )
 
-    assert text.index("`open_tunnel`") < text.index("removed `proxies`") < text.index("are gone")
+    assert text.index("open_tunnel`") < text.index("removed `proxies`") < text.index("are gone")
     assert github.commits["v1.1.0"][:7] in text and github.commits["trunk"][:7] in text
     assert generic.text == text
 

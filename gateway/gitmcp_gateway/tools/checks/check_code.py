@@ -59,8 +59,7 @@ async def _check_code(call: Call, arguments: CheckArguments) -> Reply:
 
 CHECK_CODE = Tool(
     "check_code",
-    "Check Python or TypeScript code, with its imports, for names and arguments that the "
-    "library's version lacks or deprecates.",
+    "Check a Python or TypeScript snippet for APIs that the version lacks.",
     CheckArguments,
     _check_code,
     "check_code",
