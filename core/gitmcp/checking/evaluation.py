@@ -3,14 +3,15 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from gitmcp.api.calls import Callee, callee_of, keyword_of
-from gitmcp.api.readers.syntax import DEPRECATED
+from gitmcp.api.calls import Callee, callee_of
 from gitmcp.api.resolver import Found, Resolver
-from gitmcp.api.symbols import BUILT_IN, THIS, Kind, Parameter, Passing, Signature, Symbol, Trait
-from gitmcp.checking.findings import Finding, Findings, Verdict
+from gitmcp.api.symbols import THIS, Kind, Symbol, Trait
+from gitmcp.checking.arguments import Arguments
+from gitmcp.checking.findings import Findings
 from gitmcp.checking.libraries import FREE, Libraries
 from gitmcp.checking.suggestions import moved_to, nearest, subtype_with
-from gitmcp.checking.uses import NOTHING, Keyword, Op, Step, Uses
+from gitmcp.checking.uses import NOTHING, Op, Step, Uses
+from gitmcp.checking.verdicts import MAY_BE_ADDED, Use
 from gitmcp.text.fencing import inline
 
 _OF_EVERY_OBJECT = frozenset(
@@ -63,9 +64,9 @@ class Evaluation:
         if number not in self._values and depth < _LONGEST_CHAIN:
             self._values[number], step = None, self._uses.steps[number]
             if step.op is Op.IMPORT:
-                self._values[number] = self._import(number, step)
+                self._values[number] = self._import(self._use(number), step.name)
             elif step.op is not Op.FREE and (given := self._given(step, depth)):
-                self._values[number] = self._apply(number, step, given)
+                self._values[number] = self._apply(self._use(number), given)
         return self._values.get(number)
 
     def _given(self, step: Step, depth: int) -> Value | None:
@@ -76,7 +77,8 @@ class Evaluation:
             return self._of(self._resolver.real(module), source.name) if module else None
         return self._value(step.of, depth + 1)
 
-    def _apply(self, number: int, step: Step, given: Value) -> Value | None:
+    def _apply(self, use: Use, given: Value) -> Value | None:
+        step = use.step
         if step.op is Op.AWAIT:
             return replace(given, wrapper="") if given.wrapper == "await" else given
         if step.op is Op.SAME:
@@ -87,73 +89,48 @@ class Evaluation:
             return None
         if step.op is Op.SUBCLASS:
             own = (given.own or frozenset()) | {each.name for each in step.keywords}
-            return (
-                replace(given, own=own)
-                if given.shape.kind is Kind.CLASS and not given.is_instance
-                else None
-            )
+            is_class = given.shape.kind is Kind.CLASS and not given.is_instance
+            return replace(given, own=own) if is_class else None
         if step.op is Op.INSTANCE:
             instance = Value(given.declared or given.shape, given.path, True, False, own=given.own)
-            self._keys(number, step.keywords, [instance.shape], given.path, "")
+            self._arguments(use, given.path).check_keys(step.keywords, [instance.shape])
             return instance
         if step.op is Op.CALL:
-            return self._call(number, step, given)
+            return self._call(use, given)
         if step.op is Op.TYPE and given.declared and given.declared.kind is Kind.MODULE:
             given = replace(given, shape=given.declared)
-        return self._member(number, step, given, step.name)
+        return self._member(use, given, step.name)
 
-    def _import(self, number: int, step: Step) -> Value | None:
-        language, name = self._uses.language, step.name
-        if module := self._libraries.for_callers(language, name):
-            self._found(number, "", step.line, name, module, module.deprecated)
+    def _import(self, use: Use, name: str) -> Value | None:
+        language, libraries = self._uses.language, self._libraries
+        if module := libraries.for_callers(language, name):
+            use.found(name, module, module.deprecated)
             return self._of(module, name)
         if self._is_python and "." in name:
             package, _, last = name.rpartition(".")
-            parent = self._import(
-                number, Step(Op.IMPORT, NOTHING, package, step.line, step.is_guarded)
-            )
-            return parent and self._member(number, step, parent, last)
+            parent = self._import(use, package)
+            return parent and self._member(use, parent, last)
         root = "/".join(name.split("/")[: 1 + name.startswith("@")])
-        if (
-            not self._is_python
-            and root != name
-            and (module := self._libraries.for_callers(language, root))
-        ):
-            own = next(p for p in module.file.model.index.packages if root in p.entries)
-            if name not in own.entries and "." not in name.removeprefix(root):
-                why = "" if own.is_closed else "the package does not list its entry points"
-                self._missing(
-                    number,
-                    "",
-                    step.line,
-                    name,
-                    why,
-                    module,
-                    "entry point",
-                    nearest(name, own.entries),
-                )
-        else:
-            self._libraries.note_unchecked(language, root)
+        if root == name or not (module := libraries.for_callers(language, root)):
+            libraries.note_unchecked(language, root)
+            return None
+        packages = module.file.model.index.packages
+        own = next((each for each in packages if root in each.entries), packages[0])
+        if name not in own.entries and "." not in name.removeprefix(root):
+            why = "" if own.is_closed else "the package does not list its entry points"
+            use.missing(name, module, why, "entry point", nearest(name, own.entries))
         return None
 
-    def _member(self, number: int, step: Step, owner: Value, name: str) -> Value | None:
+    def _member(self, use: Use, owner: Value, name: str) -> Value | None:
         resolver, shape, path = self._resolver, owner.shape, f"{owner.path}.{name}"
         if name in (owner.own or ()):
             return None
         found: Found = resolver.member(shape, name)
         if isinstance(found, Symbol):
             real = resolver.real(found)
-            self._found(
-                number,
-                "",
-                step.line,
-                path,
-                real if real.file else found,
-                found.deprecated or real.deprecated,
-            )
-            return replace(
-                self._of(real, owner.path if name == "default" else path), receiver=owner
-            )
+            use.found(path, real if real.file else found, found.deprecated or real.deprecated)
+            value = self._of(real, owner.path if name == "default" else path)
+            return replace(value, receiver=owner)
         if name == "default" and shape.kind is Kind.MODULE and not self._is_python:
             return owner  # Under interop, a CommonJS module is its own default.
         if self._is_universal(owner, name):
@@ -168,9 +145,7 @@ class Evaluation:
             cited = resolver.real(members[suggestion]) if suggestion else shape
             if shape.kind is Kind.MODULE and (moved := moved_to(shape, name)):
                 suggestion, cited = moved
-        self._missing(
-            number, "", step.line, path, why, cited if cited.file else shape, "name", suggestion
-        )
+        use.missing(path, cited if cited.file else shape, why, "name", suggestion)
         return None
 
     def _is_universal(self, owner: Value, name: str) -> bool:
@@ -184,7 +159,7 @@ class Evaluation:
     def _doubt(self, owner: Value, name: str) -> str:
         shape = owner.shape
         if name in (self._added or ()) or (not owner.is_exact and name in self._uses.declared):
-            return "this code or a plugin may add it"
+            return MAY_BE_ADDED
         if shape.kind is Kind.FUNCTION and (self._is_python or not shape.file.path.endswith("ts")):
             return "a function can be given any attribute"
         if (
@@ -217,25 +192,18 @@ class Evaluation:
     def _callee(self, value: Value) -> Callee:
         return callee_of(self._resolver, value.shape, is_instance=value.is_instance)
 
-    def _call(self, number: int, step: Step, function: Value) -> Value | None:
+    def _call(self, use: Use, function: Value) -> Value | None:
         if function.own is not None:  # Its constructor and fields are the caller's own.
             return None if function.is_instance else replace(function, is_instance=True)
-        callee = self._callee(function)
+        callee, arguments = self._callee(function), self._arguments(use, function.path)
         if self._is_python:
-            for keyword in step.keywords:
-                self._keyword(number, keyword, function, callee)
+            arguments.check_keywords(function.shape, callee)
         else:
-            for position in {each.position for each in step.keywords}:
-                keys = [each for each in step.keywords if each.position == position]
-                self._keys(
-                    number, keys, self._types_at(callee, position), function.path, f"{position}"
-                )
-        fitting = [each for each in callee.signatures if not _misfit(each[0], step)]
-        if callee.signatures and not callee.open and step.positional >= 0:
-            self._arguments(number, step, function.path, callee, fitting)
+            arguments.check_objects(callee)
+        fitting = arguments.check_number(callee, has_names=self._is_python)
         if function.shape.kind is Kind.CLASS and not function.is_instance:
             return Value(function.shape, function.path, is_instance=True)
-        return self._result(function, Callee(fitting or callee.signatures, callee.open))
+        return self._result(function, fitting)
 
     def _result(self, function: Value, callee: Callee) -> Value | None:
         resolver, signatures = self._resolver, callee.signatures
@@ -270,171 +238,13 @@ class Evaluation:
                 return entered and replace(entered, wrapper="")
         return None
 
-    def _keyword(self, number: int, keyword: Keyword, function: Value, callee: Callee) -> None:
-        name, path = keyword.name, f"{function.path}({keyword.name}=…)"
-        found = keyword_of(self._resolver, callee, name)
-        cited = callee.signatures[-1][1] if callee.signatures else function.shape
-        if found and isinstance(found, str) and function.shape.kind is Kind.CLASS:
-            # As pydantic and the like do, an open constructor takes the class's fields.
-            field = self._resolver.member(function.shape, name)
-            found = (
-                Parameter(name) if isinstance(field, Symbol) and field.kind is Kind.VALUE else found
-            )
-        if isinstance(found, Parameter):
-            self._found(number, name, keyword.line, path, cited, found.deprecated)
-        else:
-            names = (
-                p.name for s, _ in callee.signatures for p in s.parameters if s.keyword(p.name)
-            )
-            suggestion = "" if found else nearest(name, set(names))
-            self._missing(number, name, keyword.line, path, found, cited, "keyword", suggestion)
+    def _use(self, number: int) -> Use:
+        step = self._uses.steps[number]
+        return Use(self._findings, number, step, self._uses.ignored, step.line)
 
-    def _types_at(self, callee: Callee, position: int) -> list[Symbol]:
-        resolver = self._resolver
-        found = [Symbol(Kind.UNKNOWN, open=callee.open)] * bool(callee.open)
-        for signature, owner in callee.signatures:
-            if any(each.passing is Passing.REST for each in signature.parameters[: position + 1]):
-                found.append(Symbol(Kind.UNKNOWN, open="it takes any further arguments"))
-            elif position < len(signature.parameters):
-                found.append(
-                    resolver.shape(resolver.resolve(signature.parameters[position].type, owner))
-                )
-        return found
-
-    def _keys(
-        self, number: int, keys: list[Keyword], types: list[Symbol], path: str, within: str
-    ) -> None:
-        """The keys of an object, which must be of one of the types."""
-        resolver = self._resolver
-        types = [each for each in types if each.kind not in (Kind.BUILTIN, Kind.FUNCTION)]
-        for key in keys if types else ():
-            place, shown = (
-                f"{within}.{key.name}",
-                f"{path}({{{f'{within}.{key.name}'.partition('.')[2]}}})",
-            )
-            answers = [resolver.member(each, key.name) for each in types]
-            if members := [each for each in answers if isinstance(each, Symbol)]:
-                is_deprecated = all(each.deprecated for each in members)
-                self._found(
-                    number,
-                    place,
-                    key.line,
-                    shown,
-                    members[0],
-                    members[0].deprecated * is_deprecated,
-                )
-                inner = [shape for each in types for shape in self._types_of(each, key.name)]
-                self._keys(number, key.keys, inner, path, place)
-                continue
-            why = next((str(each) for each in answers if each and each != BUILT_IN), "")
-            names = {name for each in types for name in resolver.members(each)}
-            why = why or (
-                "this code or a plugin may add it" if key.name in (self._added or ()) else ""
-            )
-            why = why or ("" if names else "its type lists no keys")
-            self._missing(
-                number,
-                place,
-                key.line,
-                shown,
-                why,
-                types[0],
-                "option",
-                "" if why else nearest(key.name, names),
-            )
-
-    def _types_of(self, owner: Symbol, key: str, depth: int = 0) -> list[Symbol]:
-        """Each side of a union may give the key another type."""
-        resolver = self._resolver
-        if key in owner.members or not owner.bases or depth > 8:
-            found = resolver.member(owner, key)
-            if isinstance(found, Symbol):
-                return [resolver.shape(found)]
-            return [Symbol(Kind.UNKNOWN, open=found)] if found not in ("", BUILT_IN) else []
-        return [
-            each
-            for base in resolver.bases(owner)[:20]
-            for each in self._types_of(base, key, depth + 1)
-        ]
-
-    def _arguments(
-        self,
-        number: int,
-        step: Step,
-        path: str,
-        callee: Callee,
-        fitting: list[tuple[Signature, Symbol]],
-    ) -> None:
-        signature, owner = (fitting or callee.signatures)[-1]
-        order = [each.name for each in signature.positional]
-        bound = (*order[: step.positional], "", *(p.name for p in signature.parameters))
-        message = "" if fitting else f"In {owner.file.model.label}, it {_misfit(signature, step)}."
-        verdict = Verdict.FINE if fitting or step.is_guarded else Verdict.BROKEN
-        is_plain = self._is_python and len(callee.signatures) == 1
-        self._findings[number, "()"] = Finding(
-            step.line,
-            f"{path}(…)",
-            verdict,
-            message,
-            owner,
-            is_of_arguments=True,
-            bound=bound * is_plain,
-        )
+    def _arguments(self, use: Use, path: str) -> Arguments:
+        return Arguments(self._resolver, use, path, self._added or ())
 
     def _may_search(self) -> bool:
         self._searches += 1
         return self._searches <= _SEARCHES
-
-    def _found(
-        self, number: int, key: str, line: int, path: str, symbol: Symbol, deprecated: str
-    ) -> None:
-        finding = Finding(line, path, Verdict.FINE, cited=symbol)
-        if (
-            deprecated
-            and not self._uses.steps[number].is_guarded
-            and line not in self._uses.ignored
-        ):
-            said = "." if deprecated == DEPRECATED else f": {inline(deprecated, 200)}."
-            finding = replace(
-                finding, verdict=Verdict.DEPRECATED, message=f"It is deprecated{said}"
-            )
-        self._findings[number, key] = finding
-
-    def _missing(
-        self,
-        number: int,
-        key: str,
-        line: int,
-        path: str,
-        why: str,
-        cited: Symbol,
-        what: str,
-        suggestion: str,
-    ) -> None:
-        if not why and (self._uses.steps[number].is_guarded or line in self._uses.ignored):
-            why = "the code allows for that"
-        if why:
-            absent = "the source does not declare it, but " * bool(
-                cited.file and cited.kind is not Kind.UNKNOWN
-            )
-            finding = Finding(line, path, Verdict.UNKNOWN, f"Cannot tell: {absent}{why}.", cited)
-        else:
-            hint = f" Did you mean {inline(suggestion, 100)}?" * bool(suggestion)
-            if what == "name" and "." in suggestion:
-                hint = f" There is one at {inline(suggestion, 100)}."
-            message = f"{cited.file.model.label} has no such {what}.{hint}"
-            finding = Finding(line, path, Verdict.BROKEN, message, cited, suggestion)
-        self._findings[number, key] = finding
-
-
-def _misfit(signature: Signature, step: Step) -> str:
-    """Why the number of arguments is wrong."""
-    positional = signature.positional
-    if step.positional < 0:
-        return ""
-    if step.positional > len(positional) and not signature.takes(Passing.REST):
-        return f"takes at most {len(positional)} by position"
-    given = {each.name for each in positional[: step.positional]}
-    given |= {each.name for each in step.keywords if signature.keyword(each.name)}
-    lacking = (p.name for p in signature.parameters if not p.optional and p.name not in given)
-    return f"requires {inline(name, 60)}" if (name := next(lacking, "")) else ""
