@@ -81,6 +81,8 @@ class Comparison:
         before, after = _entries_of(old), _entries_of(new)
         for key in sorted(before.keys() | after.keys(), key=lambda key: (len(key), key)):
             name, entry = before.get(key) or after[key]
+            if not entry.is_public:
+                continue
             was = self._old.module(old.language, entry.module) if old and key in before else None
             now = (
                 self._new.module(new.language, after[key][1].module)
@@ -88,8 +90,6 @@ class Comparison:
                 else None
             )
             path = entry.shown or name
-            if not entry.is_public:
-                continue
             if was and now:
                 self._symbols(
                     path if was.file.language not in ("helm", "openapi") else "", was, now

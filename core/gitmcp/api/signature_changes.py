@@ -19,9 +19,7 @@ class Notes(NamedTuple):
 
 
 def signature_changes(resolver: Resolver, old: Callee, new: Callee, language: str) -> Notes:
-    """An overload breaks if no new one takes its calls."""
-    if not (old.signatures and new.signatures):
-        return Notes([], [], [])
+    """An overload breaks if no new one takes its calls. Each side has at least one."""
     best = [
         min(
             (_between(resolver, before, after, new, language) for after, _ in new.signatures[-20:]),

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
-from gitmcp.api.readers.syntax import line
+from gitmcp.api.readers.syntax import children, line
 from gitmcp.checking.uses import NOTHING, Keyword, Op, Step, Uses
 
 
@@ -73,6 +73,9 @@ class Collector:
             return NOTHING if found is None else int(found)
         self.visit_all(node.named_children)
         return NOTHING
+
+    def on_parenthesized_expression(self, node: Node) -> int:
+        return [NOTHING, *map(self.visit, children(node))][-1]
 
     def visit_all(self, nodes: list[Node]) -> None:
         for each in nodes:

@@ -54,7 +54,7 @@ class Libraries:
     def for_callers(self, language: str, name: str) -> Symbol | None:
         if name.startswith(FREE):
             found = self._free(language, name.removeprefix(FREE))
-        elif is_standard(name) if language == "python" else _NODE.fullmatch(name):
+        elif _is_built_in(language, name):
             return None
         elif self._pinned:
             found = next(
@@ -67,7 +67,7 @@ class Libraries:
         return found
 
     def note_unchecked(self, language: str, name: str) -> None:
-        if self._pinned or (is_standard(name) if language == "python" else _NODE.fullmatch(name)):
+        if self._pinned or _is_built_in(language, name):
             return
         if (candidates := self._provider(language, name)) is None:
             return
@@ -97,3 +97,7 @@ class Libraries:
             if found := model.imported(language, name) or next(filter(None, exports), None):
                 return found
         return None
+
+
+def _is_built_in(language: str, name: str) -> bool:
+    return is_standard(name) if language == "python" else bool(_NODE.fullmatch(name))

@@ -79,10 +79,7 @@ class PythonCollector(Collector):
         self.visit(node.child_by_field_name("value"))
 
     def on_await(self, node: Node) -> int:
-        return self.step(Op.AWAIT, self._inner(node), node)
-
-    def on_parenthesized_expression(self, node: Node) -> int:
-        return self._inner(node)
+        return self.step(Op.AWAIT, self.on_parenthesized_expression(node), node)
 
     def on_assignment(self, node: Node) -> int:
         given, annotation = node.child_by_field_name("right"), node.child_by_field_name("type")
@@ -208,9 +205,6 @@ class PythonCollector(Collector):
         # A decorator may put anything in its place.
         is_decorated = node.parent is not None and node.parent.type == "decorated_definition"
         self.bind(field(node, "name"), NOTHING if is_decorated else subclass)
-
-    def _inner(self, node: Node) -> int:
-        return [NOTHING, *map(self.visit, children(node))][-1]
 
     def _narrow(self, name: str, member: str) -> None:
         if member:

@@ -106,10 +106,7 @@ class TypeScriptCollector(Collector):
     def on_await_expression(self, node: Node) -> int:
         return self.step(Op.AWAIT, self.on_parenthesized_expression(node), node)
 
-    def on_parenthesized_expression(self, node: Node) -> int:
-        return [NOTHING, *map(self.visit, children(node))][-1]
-
-    on_non_null_expression = on_parenthesized_expression
+    on_non_null_expression = Collector.on_parenthesized_expression
 
     def on_as_expression(self, node: Node) -> int:
         value, *types = children(node)

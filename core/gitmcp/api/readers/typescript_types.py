@@ -82,7 +82,7 @@ def type_of(node: Node | None) -> Type | None:
         case "type_annotation" | "parenthesized_type" | "readonly_type":
             return type_of(next(iter(children(node)), None))
         case "type_identifier" | "nested_type_identifier" | "identifier" | "member_expression":
-            return written if DOTTED.fullmatch(written := text(node)) else _imported(written)
+            return _imported(text(node))
         case "generic_type":
             return _generic(node)
         case "this_type":

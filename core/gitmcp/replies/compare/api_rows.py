@@ -19,7 +19,7 @@ class ApiRows:
     """`kept` has the paths that modules offer in both versions, by their last part."""
 
     def __init__(self, changes: list[Change], kept: dict[str, list[str]]) -> None:
-        self._changes, self._elsewhere = changes, defaultdict(list, kept)
+        self._elsewhere = defaultdict(list, kept)
         self._added: dict[str, dict[str, str]] = defaultdict(dict)
         for each in changes:
             for path in (each.path, *each.also) if each.verdict is Verdict.ADDED else ():
@@ -28,8 +28,8 @@ class ApiRows:
                 if each.symbol.parent and each.symbol.parent.kind is Kind.MODULE:
                     self._elsewhere[name].append(path)
 
-    def of(self, shown: list[Change], *verdicts: Verdict) -> list[Row]:
-        found = [each for verdict in verdicts for each in shown if each.verdict is verdict]
+    def of(self, shown: list[Change], verdict: Verdict) -> list[Row]:
+        found = [each for each in shown if each.verdict is verdict]
         return [self._row(each, is_early=n < _REPLACEMENTS_SOUGHT) for n, each in enumerate(found)]
 
     def _row(self, change: Change, *, is_early: bool) -> Row:
